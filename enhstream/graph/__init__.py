@@ -1,0 +1,1 @@
+"""Image-graph mathematics: plain functions on arrays."""

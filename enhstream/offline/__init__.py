@@ -1,0 +1,1 @@
+"""Data sets, metrics, evaluation and parameter search, on ordinary pipelines."""

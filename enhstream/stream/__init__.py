@@ -1,0 +1,1 @@
+"""The dataflow runtime. It knows nothing about segmentation."""

@@ -1,0 +1,46 @@
+"""The two ways a run fails, and helpers for wording them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+_PASSWORD = re.compile(r"(://[^/:\s]*:)\S*@|([?&](?:password|passwd|pwd|pass|token)=)[^&\s'\"]*", re.I)
+
+
+def redact(text: str) -> str:
+    """Hide the passwords of any URLs in `text`."""
+    return _PASSWORD.sub(lambda found: f"{found[1]}***@" if found[1] else f"{found[2]}***", text)
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """The sentence that follows "unknown X": the nearest known word, or else all of them."""
+    words = sorted(known)
+    if near := get_close_matches(str(word).lower(), words, n=1):
+        return f"Did you mean '{near[0]}'?"
+    return f"Choose from: {', '.join(words)}." if words else "There are none."
+
+
+class UserError(ValueError):
+    """A mistake in usage, config or input. The message names the cause and the remedy."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
+
+
+class StageError(RuntimeError):
+    """A stage failed while running. The message names the stage."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
+
+
+@contextmanager
+def blame(stage: str) -> Iterator[None]:
+    """Turn an unexpected exception into a StageError that names `stage`."""
+    try:
+        yield
+    except (UserError, StageError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise StageError(f"stage '{stage}' failed: {type(error).__name__}: {error}") from error

@@ -1,0 +1,118 @@
+"""What flows through a pipeline: a stream's beginning, its frames and its end."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The beginning of a stream of frames. A still is a stream of one frame."""
+
+    name: str = "stream"
+    """A file stem for results, unique among the streams of one source."""
+    path: Path | None = None
+    """The file or folder that the frames come from."""
+    rate: Fraction | None = None
+    """Nominal frames a second."""
+    start: Fraction = Fraction(0)
+    """The first frame's time on the file's own clock, to keep sound in sync."""
+    live: bool = False
+    still: bool = False
+    frames: int | None = None
+    """How many frames to expect. Only an estimate, for progress bars."""
+
+
+@dataclass(frozen=True)
+class End:
+    """The end of a stream."""
+
+    complete: bool = True
+    """False if the stream was cut short. Stopping a live stream completes it."""
+    error: str | None = None
+    """Why this one stream failed, while the run goes on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """An immutable picture with everything that stages have found out about it.
+
+    >>> frame = Frame(np.zeros((2, 2, 3), np.uint8)).with_layers(mask=np.eye(2, dtype=bool))
+    >>> int(frame["mask"].sum()), "alpha" in frame
+    (2, False)
+    """
+
+    image: np.ndarray
+    """H×W×3 uint8 RGB, upright, with square pixels."""
+    index: int = 0
+    time: Fraction = Fraction(0)
+    """Seconds since the stream's first frame."""
+    info: Mapping[str, Any] = field(default_factory=dict)
+    """Small JSON-able facts. A true `cut` resets the stages below the one that set it."""
+    layers: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        layers = {name: _read_only(layer) for name, layer in self.layers.items()}
+        object.__setattr__(self, "image", _read_only(self.image))
+        object.__setattr__(self, "info", MappingProxyType(dict(self.info)))
+        object.__setattr__(self, "layers", MappingProxyType(layers))
+
+    def __getitem__(self, layer: str) -> np.ndarray:
+        if layer not in self.layers:
+            raise KeyError(f"the frame has no layer '{layer}', only {sorted(self.layers)}")
+        return self.layers[layer]
+
+    def __contains__(self, layer: str) -> bool:
+        return layer in self.layers
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Lets users copy frames and return them from their own process pools.
+        return Frame, (self.image, self.index, self.time, dict(self.info), dict(self.layers))
+
+    def __repr__(self) -> str:
+        height, width = self.image.shape[:2]
+        return f"<Frame {self.index} at {float(self.time):.3f} s, {width}×{height}, {sorted(self.layers)}>"
+
+    @property
+    def mask(self) -> np.ndarray:
+        """H×W bool: True on the subject."""
+        return self["mask"]
+
+    @property
+    def alpha(self) -> np.ndarray:
+        """H×W uint8: how much of each pixel the subject covers."""
+        return self["alpha"]
+
+    @property
+    def picture(self) -> np.ndarray:
+        """What a sink shows: the rendered picture (grey, RGB or RGBA), or else the image."""
+        return self.layers.get("picture", self.image)
+
+    def with_layers(self, **layers: np.ndarray) -> "Frame":
+        """A copy with these layers added or replaced. No pixels are copied."""
+        added = {name: _read_only(layer) for name, layer in layers.items()}
+        return self._with("layers", {**self.layers, **added})
+
+    def with_info(self, **info: Any) -> "Frame":
+        """A copy with these facts added or replaced."""
+        return self._with("info", {**self.info, **info})
+
+    def only(self, layers: Collection[str]) -> "Frame":
+        """A copy without the layers that are not named."""
+        return self._with("layers", {name: self.layers[name] for name in self.layers if name in layers})
+
+    def _with(self, part: str, content: dict[str, Any]) -> "Frame":
+        copy = object.__new__(Frame)
+        copy.__dict__.update(self.__dict__, **{part: MappingProxyType(content)})
+        return copy

@@ -1,0 +1,88 @@
+"""Describe and validate a stage's parameters. Its pydantic fields are the only source."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from enhstream.stream.errors import UserError, suggest
+from enhstream.stream.stage import Sink, Source, Stage
+
+Model = TypeVar("Model", bound=BaseModel)
+Kind = Literal["number", "integer", "boolean", "choice", "other"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """What the reference, the browser's controls and the search need to know of one field."""
+
+    name: str
+    kind: Kind
+    default: Any
+    description: str
+    required: bool = False
+    low: float | None = None
+    high: float | None = None
+    log: bool = False
+    """Whether a slider or a search should move through the range by ratios."""
+    choices: tuple[Any, ...] = ()
+
+
+def parameters(stage: type[Stage]) -> dict[str, Parameter]:
+    """Every parameter of a stage class, in the order declared."""
+    schema = stage.model_json_schema()
+    return {
+        name: _describe(name, field, name in schema.get("required", ()), schema.get("$defs", {}))
+        for name, field in schema.get("properties", {}).items()
+    }
+
+
+def tunable(stage: type[Stage]) -> dict[str, Parameter]:
+    """The parameters that a remote page may change: numbers, switches and choices between source and sinks."""
+    if issubclass(stage, Source | Sink):
+        return {}
+    return {name: parameter for name, parameter in parameters(stage).items() if parameter.kind != "other"}
+
+
+def _describe(name: str, field: dict[str, Any], required: bool, definitions: dict[str, Any]) -> Parameter:
+    field = {**definitions.get(field.get("$ref", "").rpartition("/")[2], {}), **field}
+    low = field.get("minimum", field.get("exclusiveMinimum"))
+    high = field.get("maximum", field.get("exclusiveMaximum"))
+    kind = "choice" if "enum" in field else field.get("type")
+    return Parameter(
+        name=name,
+        kind=kind if kind in ("number", "integer", "boolean", "choice") else "other",
+        default=field.get("default"),
+        description=field.get("description", ""),
+        required=required,
+        low=low,
+        high=high,
+        log=low is not None and high is not None and 0 < 100 * low <= high,
+        choices=tuple(field.get("enum", ())),
+    )
+
+
+class ParameterError(UserError):
+    """A bad or unknown parameter; `parameter` lets the caller point at its line."""
+
+    parameter = ""
+
+
+def validate(model: type[Model], values: Mapping[str, Any]) -> Model:
+    """Build `model` from a user's values, or say what is wrong with the first bad one."""
+    try:
+        return model.model_validate(dict(values))
+    except ValidationError as invalid:
+        problem = min(invalid.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    name = str(problem["loc"][0]) if problem["loc"] else ""
+    reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if name and name not in model.model_fields:
+        reason = f"unknown parameter '{name}'. {suggest(name, model.model_fields)}"
+    elif name in values:
+        reason = f"{name} cannot be {values[name]!r:.200}: {reason}"
+    elif name:
+        reason = f"the parameter '{name}' is required"
+    error = ParameterError(reason)
+    error.parameter = name
+    raise error
