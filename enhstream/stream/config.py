@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from enhstream.stream import registry
+from enhstream.stream.commands import Set
 from enhstream.stream.document import line_of, plain, read_yaml, to_yaml
 from enhstream.stream.errors import UserError, redact, suggest
 from enhstream.stream.parameters import ParameterError, validate
@@ -132,6 +133,15 @@ class Config:
         name, parameter = split_address(address)
         return self.with_values(name, {parameter: value}, place)
 
+    def with_command(self, command: Set) -> "Config":
+        """A copy as it stands once a running pipeline has obeyed `command`."""
+        cls = self[command.stage].cls
+        if issubclass(cls, Source | Sink) or command.parameter == "method":
+            raise UserError(f"{command.stage}.{command.parameter} cannot change while the pipeline runs")
+        changed = self.with_values(command.stage, {command.parameter: command.value})
+        changed.build()
+        return changed
+
     def without_sinks(self) -> "Config":
         """A copy in which whatever read from a sink reads from the stage above it."""
         kept = [entry for entry in self if not issubclass(entry.cls, Sink)]
@@ -161,6 +171,10 @@ class Config:
             for layer in stage.needs:
                 if layer not in layers[entry.after]:
                     raise entry.error(f"it needs the layer '{layer}'. {_who_gives(layer)}")
+            try:
+                stage.check(layers[entry.after])
+            except UserError as error:
+                raise entry.error(error) from None
             layers[entry.name] = layers[entry.after] | set(stage.gives)
         return stages
 

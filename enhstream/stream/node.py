@@ -9,6 +9,7 @@ from enhstream.stream.config import Entry
 from enhstream.stream.errors import blame
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Sink, Stage
+from enhstream.stream.wire import Message, Signal
 
 
 class Node:
@@ -17,20 +18,35 @@ class Node:
     def __init__(self, name: str, stage: Stage) -> None:
         self.name = name
         self.stage = stage
+        self._open = False
         self._streaming = False
         self._takes_repeats = not isinstance(stage, Sink) or stage.steers
 
     def open(self) -> None:
         with blame(self.name):
             self.stage.open()
+        self._open = True
 
     def close(self) -> None:
-        """End any stream that is still open, as incomplete, and close the stage."""
+        """End any stream that is still open, as incomplete, and close the stage if it was opened."""
+        if not self._open:
+            return
+        self._open = False
         with blame(self.name):
             try:
                 self.handle(End(complete=False))
             finally:
                 self.stage.close()
+
+    def pass_on(self, message: Message) -> Message:
+        """Act on any message, and return what goes downstream."""
+        if isinstance(message, Frame):
+            return self.process(message)
+        if not isinstance(message, Signal):
+            self.handle(message)
+        elif message.what == "ready":
+            self.open()
+        return message
 
     def handle(self, message: Stream | End) -> None:
         """Begin or end a stream."""

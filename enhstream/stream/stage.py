@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
-from pydantic import BaseModel, ConfigDict, PrivateAttr
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from enhstream.stream.commands import Command
 from enhstream.stream.frame import End, Frame, Stream
@@ -14,7 +14,8 @@ class Stage(BaseModel):
     """One step of a pipeline. Its typed fields are its parameters; its state starts with an underscore.
 
     `needs` names the layers that a stage cannot do without, `wants` those that it reads when they are
-    there, and `gives` those that it adds. Each may be a property that depends on the parameters.
+    there ("*" for all), and `gives` those that it adds.
+    Each may be a property that depends on the parameters.
     """
 
     model_config = ConfigDict(extra="forbid", validate_assignment=True, allow_inf_nan=False, defer_build=True)
@@ -32,6 +33,9 @@ class Stage(BaseModel):
         needs: ClassVar = ()
         wants: ClassVar = ()
         gives: ClassVar = ()
+
+    def check(self, layers: set[str]) -> None:
+        """Raise UserError if the stage cannot work below stages that give these layers."""
 
     def open(self) -> None:
         """Acquire what the stage needs, before any frame flows."""
@@ -58,6 +62,10 @@ class Source(Stage):
 
     on_demand: ClassVar[bool] = False
     """True if a live frame is fetched only when asked for, so the runner need not read ahead and drop."""
+
+    window: int | None = Field(
+        None, ge=1, le=64, description="Frames in flight at once. The default is 1 when live, else up to 6."
+    )
 
     _stopping: threading.Event = PrivateAttr(default_factory=threading.Event)
 

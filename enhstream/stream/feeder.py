@@ -1,0 +1,178 @@
+"""The source's end of the credit loop: which frame enters the pipeline, and when."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from time import perf_counter, time
+from typing import Any
+
+from enhstream.stream.commands import Command, Reset
+from enhstream.stream.errors import StageError, UserError, blame
+from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.stage import Source
+from enhstream.stream.stats import Stats
+from enhstream.stream.wire import Message, Signal
+
+FILE_WINDOW = 6
+FILE_WINDOW_PIXELS = 40_000_000
+"""A file's window is narrower when its frames are so large that it would hold more than this."""
+
+
+class Feeder:
+    """Reads a source in its own thread and sends one frame for each credit.
+
+    A file waits for credit. A live source keeps being read, and each credit goes to its newest frame.
+    """
+
+    def __init__(
+        self, name: str, source: Source, send: Callable[[Message], None], stats: Stats, limit: int | None
+    ) -> None:
+        self.name, self.source, self.stats = name, source, stats
+        self.stream: Stream | None = None
+        """The stream that began last."""
+        self.error: Exception | None = None
+        self.holds = False
+        """Whether to wait for commands once a file has ended."""
+        self.holding = False
+        self.thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._send = send
+        self._left = limit
+        self._changed = threading.Condition()
+        self._in_flight: deque[float | None] = deque()  # capture times; None for a frame sent again
+        self._window = 1
+        self._newest: tuple[Frame, float] | None = None
+        self._last: Frame | None = None
+        self._commands: list[Command] = []
+        self._streaming = False
+        self._stopped = False
+
+    def command(self, command: Command) -> None:
+        with self._changed:
+            self._commands.append(command)
+            self._changed.notify_all()
+
+    def credit(self, stage_ms: dict[str, Any]) -> None:
+        """Every branch has finished the oldest frame in flight."""
+        with self._changed:
+            if (captured := self._in_flight.popleft()) is not None:
+                self.stats.add(captured, stage_ms)
+            self._spend()
+            self._changed.notify_all()
+
+    def stop(self, failed: bool = False) -> None:
+        """End the run after the frames in flight, even if the source is stuck in a read."""
+        with self._changed:
+            live = self.stream is not None and self.stream.live
+            if not self._stopped:
+                self.stats.interrupted = not (live or self.holding or failed)
+            self._finish(complete=live and not failed)
+
+    def _finish(self, complete: bool) -> None:
+        if self._stopped:
+            return
+        if self._streaming:
+            self._end(End(complete))
+        self._stopped = True
+        self.source.stopping.set()
+        self._send(Signal("stop"))
+        self._changed.notify_all()
+
+    def _run(self) -> None:
+        try:
+            with blame(self.name):
+                try:
+                    self._feed()
+                finally:
+                    self.source.close()
+            self._hold()
+        except (UserError, StageError) as error:
+            self.error = None if self._stopped else error
+        with self._changed:
+            self._finish(complete=self.error is None)
+
+    def _feed(self) -> None:
+        with closing(message for message in self.source.messages()) as messages:
+            started = perf_counter()
+            for message in messages:
+                if isinstance(message, Frame):
+                    self._offer(message, started)
+                else:
+                    self._mark(message)
+                if self._stopped:
+                    return
+                started = perf_counter()
+
+    def _offer(self, frame: Frame, started: float) -> None:
+        now = perf_counter()
+        if not self._streaming:
+            self._mark(Stream(self.name))
+        assert self.stream is not None
+        # Waiting for a camera is not work.
+        frame = frame.with_info(
+            captured=time(), ms={self.name: 0 if self.stream.live else 1000 * (now - started)}
+        )
+        fitting = max(2, FILE_WINDOW_PIXELS // (frame.image.size // 3))
+        with self._changed:
+            self._window = self.source.window or (1 if self.stream.live else min(FILE_WINDOW, fitting))
+            if self._newest:
+                self.stats.dropped += 1
+                if self._newest[0].info.get("cut"):
+                    self._commands.insert(0, Reset())
+            self._newest = frame, now
+            self._spend()
+            if self.source.on_demand or not self.stream.live:
+                self._changed.wait_for(lambda: self._stopped or len(self._in_flight) < self._window)
+
+    def _mark(self, message: Stream | End) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._stopped or not self._newest)
+            if self._stopped:
+                return
+            if self._streaming:
+                self._end(message if isinstance(message, End) else End())
+            if isinstance(message, Stream):
+                if self._left is not None and not message.still:
+                    message = replace(message, frames=min(self._left, message.frames or self._left))
+                self.stream, self._streaming = message, True
+                self.stats.streams += 1
+                self._send(message)
+
+    def _end(self, end: End) -> None:
+        if end.error:
+            self.stats.failures.append(end.error)
+        self._streaming = False
+        self._send(end)
+
+    def _spend(self) -> None:
+        if self._stopped or not self._newest or len(self._in_flight) >= self._window:
+            return
+        (self._last, captured), self._newest = self._newest, None
+        self._dispatch(self._last, captured)
+        if self._left is not None:
+            self._left -= 1
+            if self._left == 0:
+                self._finish(complete=True)
+
+    def _dispatch(self, frame: Frame, captured: float | None) -> None:
+        for command in self._commands:
+            frame = command.join(frame)
+        self._commands.clear()
+        self._in_flight.append(captured)
+        self._send(frame)
+
+    def _hold(self) -> None:
+        with self._changed:
+            if self._stopped or not (self.holds and self._last and self.stream) or self.stream.live:
+                return
+            if self.source.on_demand:
+                return  # its sender has ended, and a viewer ends with it
+            if self._streaming:
+                self._end(End())
+            self.holding = True
+            while True:
+                self._changed.wait_for(lambda: self._stopped or (self._commands and not self._in_flight))
+                if self._stopped:
+                    return
+                self._dispatch(self._last.with_info(again=True, cut=False, captured=time()), None)

@@ -1,0 +1,160 @@
+"""Run a config: a thread for each stage, a process for each worker, and ZeroMQ between them."""
+
+import shutil
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from typing import Any
+
+import zmq
+
+from enhstream.stream.commands import Command, Set
+from enhstream.stream.config import Config
+from enhstream.stream.errors import StageError, UserError, blame
+from enhstream.stream.feeder import Feeder
+from enhstream.stream.frame import Frame
+from enhstream.stream.host import Host, return_of
+from enhstream.stream.link import Link
+from enhstream.stream.stage import Sink, Source, Stage
+from enhstream.stream.stats import Stats
+from enhstream.stream.wire import Message, Signal
+from enhstream.stream.worker import Worker
+
+WATCH_MS = 100
+"""How often the runner looks up to see whether a worker has died."""
+
+
+class Runner:
+    """One run of a config. While `run` blocks, the other methods may be called from any thread."""
+
+    def __init__(
+        self,
+        config: Config,
+        limit: int | None = None,
+        commands: Iterable[Command] = (),
+        own: Mapping[str, Stage] | None = None,
+    ) -> None:
+        """`limit` ends the run after so many frames; `own` gives ready-made objects for some stages."""
+        self.config = config
+        self.totals = Stats()
+        self.started = threading.Event()
+        """Set once every stage is open, or once the run is over."""
+        self._shown = config.build()
+        self._running = {**config.build(), **(own or {})}
+        source = self._running[config.source.name]
+        assert isinstance(source, Source)
+        self.feeder = Feeder(config.source.name, source, self._send, self.totals, limit)
+        self._outputs: list[Link] = []
+        self._stop_asked = False
+        self._setting = threading.Lock()
+        for command in commands:
+            self.command(command)
+        for stage in self._running.values():
+            if isinstance(stage, Sink) and stage.steers:
+                stage.attach(self)
+                self.feeder.holds = limit is None
+
+    @property
+    def stages(self) -> Mapping[str, Stage]:
+        return self._shown
+
+    def command(self, command: Command) -> None:
+        with self._setting:
+            if isinstance(command, Set):
+                self.config = self.config.with_command(command)
+                self._shown = self.config.build()
+            self.feeder.command(command)
+
+    def stats(self) -> dict[str, Any]:
+        return self.totals.summary(recent=True)
+
+    def settings(self) -> str:
+        return self.config.to_yaml()
+
+    def stop(self) -> None:
+        """Finish the frames in flight and end the run. Safe in a signal handler."""
+        self._stop_asked = True
+
+    def run(self, watch: Callable[[], None] = lambda: None) -> Stats:
+        """Run to the end, calling `watch` after each frame and several times a second."""
+        config, feeder = self.config, self.feeder
+        names = sorted({entry.worker for entry in config if entry.worker})
+        with ExitStack() as cleanup:
+            cleanup.callback(self.started.set)
+            with blame(feeder.name):
+                feeder.source.open()
+            cleanup.callback(self._release_source)
+            folder = tempfile.mkdtemp(prefix="enhstream-") if names else ""
+            cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+            host = Host(config, self._running, None, folder)
+            cleanup.callback(host.close)
+            workers = [Worker(name, config, folder) for name in names]
+            for worker in workers:
+                cleanup.callback(worker.close)
+            addresses = dict(host.addresses)
+            for worker in workers:
+                addresses |= worker.addresses()
+            for worker in workers:
+                worker.start(addresses)
+            host.start(addresses)
+            self._outputs = host.outputs(feeder.name, addresses)
+            cleanup.callback(self._disconnect)
+            self._send(Signal("ready"))
+            failure = self._collect(host, workers, watch)
+            host.join()
+        if error := feeder.error or next(iter(host.errors), failure):
+            raise error
+        return self.totals
+
+    def _send(self, message: Message) -> None:
+        for link in self._outputs:
+            link.send(message)
+
+    def _disconnect(self) -> None:
+        self.feeder.stop(failed=True)
+        for link in self._outputs:
+            link.close()
+
+    def _release_source(self) -> None:
+        if self.feeder.thread.ident:
+            self.feeder.thread.join(0.5)  # a source that is stuck in a read is left behind
+        else:
+            self.feeder.source.close()
+
+    def _collect(self, host: Host, workers: list[Worker], watch: Callable[[], None]) -> Exception | None:
+        """Turn the branches' reports into credit until all have stopped. Returns the first failure."""
+        leaves = [entry.name for entry in self.config if not self.config.children(entry.name)]
+        links = {link.socket: link for link in (host.inputs[return_of(leaf)] for leaf in leaves)}
+        finished: dict[zmq.Socket, deque[Frame]] = {socket: deque() for socket in links}
+        unready = running = len(links)
+        failure: Exception | None = None
+        poller = zmq.Poller()
+        for socket in links:
+            poller.register(socket, zmq.POLLIN)
+        while running:
+            for socket, _ in poller.poll(WATCH_MS):
+                message = links[socket].receive()
+                if isinstance(message, Frame):
+                    finished[socket].append(message)
+                    if all(finished.values()):
+                        reports = [frames.popleft().info["ms"] for frames in finished.values()]
+                        self.feeder.credit({name: ms for report in reports for name, ms in report.items()})
+                elif isinstance(message, Signal) and message.what == "ready":
+                    unready -= 1
+                    if not (unready or failure or self._stop_asked):
+                        self.started.set()
+                        self.feeder.thread.start()
+                elif isinstance(message, Signal) and message.what == "stop":
+                    running -= 1
+                elif isinstance(message, Signal):
+                    failure = failure or (UserError if message.what == "refused" else StageError)(
+                        message.text
+                    )
+            if failure or self._stop_asked:
+                self.feeder.stop(failed=failure is not None)
+            for worker in workers:
+                worker.check()
+            watch()
+        return failure

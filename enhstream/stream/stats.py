@@ -1,0 +1,67 @@
+"""Counts and timings of a run, in memory that does not grow with its length."""
+
+import statistics
+import threading
+from collections import deque
+from collections.abc import Mapping
+from time import perf_counter
+from typing import Any, NamedTuple
+
+RECENT_SECONDS = 3
+KEPT = 4096
+"""Latencies and stage times describe the last this many frames."""
+
+
+class _Sample(NamedTuple):
+    finished: float
+    latency_ms: float
+    stage_ms: Mapping[str, float]
+
+
+class Stats:
+    def __init__(self) -> None:
+        self.frames = 0
+        """Finished by every branch."""
+        self.dropped = 0
+        """Live frames passed over for newer ones."""
+        self.streams = 0
+        self.failures: list[str] = []
+        """Why single streams failed, such as the bad files of a folder."""
+        self.interrupted = False
+        """Whether a file was stopped before its end."""
+        self._started = 0.0
+        self._samples: deque[_Sample] = deque(maxlen=KEPT)
+        self._lock = threading.Lock()
+
+    def add(self, captured: float, stage_ms: Mapping[str, float]) -> None:
+        """Count a frame that was captured at that `perf_counter` time and has just finished."""
+        now = perf_counter()
+        with self._lock:
+            self._started = self._started or captured
+            self.frames += 1
+            self._samples.append(_Sample(now, 1000 * (now - captured), stage_ms))
+
+    def summary(self, recent: bool = False) -> dict[str, Any]:
+        """The figures as JSON-able data: of the whole run, or with rates and times of the last seconds."""
+        with self._lock:
+            samples, count, since = list(self._samples), self.frames, self._started
+        until = samples[-1].finished if samples else since
+        fps = count / (until - since) if until > since else 0.0
+        if recent and samples:
+            now = perf_counter()
+            window = [sample for sample in samples if sample.finished > now - RECENT_SECONDS]
+            fps = len(window) / min(RECENT_SECONDS, now - since)
+            samples = window or samples[-1:]
+        latencies = sorted(sample.latency_ms for sample in samples) or [0.0]
+        stages = samples[-1].stage_ms if samples else {}
+        return {
+            "frames": count,
+            "dropped": self.dropped,
+            "seconds": round(until - since, 3),
+            "fps": round(fps, 2),
+            "latency_ms": {f"p{p}": round(latencies[len(latencies) * p // 100], 2) for p in (50, 95)},
+            "stages_ms": {
+                name: round(statistics.fmean(sample.stage_ms.get(name, 0) for sample in samples), 3)
+                for name in stages
+            },
+        }
