@@ -5,7 +5,6 @@ The header is checked against the buffers and the limits before anything is allo
 
 import json
 import math
-import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from fractions import Fraction
@@ -15,14 +14,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from enhstream.stream.codecs import Codec, compress, decompress
 from enhstream.stream.frame import End, Frame, Stream
 
 VERSION = 1
 MAX_HEADER_BYTES = 1 << 20
 MAX_BYTES = 4 << 30
 """Of one frame's arrays, decoded, unless the caller sets less."""
-
-Codec = Literal["raw", "jpeg", "png"]
 
 
 @dataclass(frozen=True)
@@ -108,7 +106,7 @@ def encode(message: Message, codecs: Mapping[str, Codec] | None = None, quality:
             codec = (codecs or {}).get(name, "raw")
             arrays.append({"name": name, "dtype": array.dtype.name, "shape": array.shape, "codec": codec})
             buffers.append(
-                array.reshape(-1).view(np.uint8) if codec == "raw" else _compress(array, codec, quality)
+                array.reshape(-1).view(np.uint8) if codec == "raw" else compress(array, codec, quality)
             )
         header = {"index": message.index, "time": message.time, "info": dict(message.info), "arrays": arrays}
     else:
@@ -175,53 +173,10 @@ def _decode_frame(header: _Frame, buffers: Sequence[Any], max_bytes: int) -> Fra
 def _decode_array(array: _Array, buffer: Any) -> np.ndarray:
     data = np.frombuffer(buffer, np.uint8)
     if array.codec != "raw":
-        return _decompress(array, data)
+        picture = decompress(data, array.shape) if array.dtype in ("uint8", "bool") else None
+        if picture is None:
+            raise WireError(f"{array.name!r:.80} is not a {array.codec} picture of shape {array.shape}")
+        return picture > 127 if array.dtype == "bool" else picture
     if data.size != array.size or math.prod(max(side, 1) for side in array.shape) > MAX_BYTES:
-        raise WireError(f"'{array.name}' has {data.size} bytes, not {array.size}")
+        raise WireError(f"{array.name!r:.80} has {data.size} bytes, not {array.size}")
     return (data != 0 if array.dtype == "bool" else data.view(array.dtype)).reshape(array.shape)
-
-
-def _swap_red_and_blue(picture: np.ndarray) -> np.ndarray:
-    import cv2
-
-    if picture.ndim == 2:
-        return picture
-    return cv2.cvtColor(picture, cv2.COLOR_RGB2BGR if picture.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
-
-
-def _compress(array: np.ndarray, codec: Codec, quality: int) -> np.ndarray:
-    import cv2
-
-    picture = array.view(np.uint8) * np.uint8(255) if array.dtype == bool else _swap_red_and_blue(array)
-    options = [cv2.IMWRITE_JPEG_QUALITY, quality] if codec == "jpeg" else []
-    return cv2.imencode(f".{codec}", picture, options)[1]
-
-
-def _decompress(array: _Array, data: np.ndarray) -> np.ndarray:
-    import cv2
-
-    # A picture's own header decides what the decoder allocates, so it must agree with ours first.
-    if array.dtype not in ("uint8", "bool") or not array.size or _stated_size(data.data) != array.shape[:2]:
-        raise WireError(f"'{array.name}' is not a {array.codec} picture of shape {array.shape}")
-    try:
-        picture = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
-    except cv2.error:
-        picture = None
-    if picture is None or picture.shape != array.shape or picture.dtype != np.uint8:
-        raise WireError(f"'{array.name}' is a damaged {array.codec} picture")
-    return picture > 127 if array.dtype == "bool" else _swap_red_and_blue(picture)
-
-
-def _stated_size(data: memoryview) -> tuple[int, ...] | None:
-    """The height and width in a PNG's or a JPEG's header."""
-    if data[:16] == b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" and len(data) >= 24:
-        return struct.unpack_from(">II", data, 16)[::-1]
-    at = 2 if data[:2] == b"\xff\xd8" else len(data)
-    while at + 9 <= len(data) and data[at] == 0xFF:
-        marker = data[at + 1]
-        if marker in (0xC0, 0xC1, 0xC2):
-            return struct.unpack_from(">HH", data, at + 5)
-        if marker not in (0xC4, 0xDB, 0xDD, 0xFE) and not 0xE0 <= marker <= 0xEF:
-            break  # only tables and comments may come before the size
-        at += 2 + struct.unpack_from(">H", data, at + 2)[0]
-    return None

@@ -1,0 +1,5 @@
+"""The browser console."""
+
+from enhstream.stages.web.sink import Web
+
+__all__ = ["Web"]
