@@ -1,0 +1,10 @@
+# Several segments, by a k-way normalised cut.
+stages:
+  - capture: {source: demo}
+  - resize: {size: 50}
+  - segment: {method: kway}
+  - align
+  - smooth
+  - upscale
+  - render: {style: labels}
+  - web

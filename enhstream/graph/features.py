@@ -1,0 +1,52 @@
+"""What the methods compare pixels by. Each function takes H×W×3 uint8 RGB and gives C×H×W float32 planes."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import cv2
+import numpy as np
+
+FeatureName = Literal["color", "intensity", "texture", "color-texture"]
+
+
+def color(image: np.ndarray) -> np.ndarray:
+    """Red, green and blue, from 0 to 1."""
+    return np.multiply(image.transpose(2, 0, 1), np.float32(1 / 255), order="C")
+
+
+def intensity(image: np.ndarray) -> np.ndarray:
+    """Luma, from 0 to 1."""
+    return np.tensordot(np.array([0.299, 0.587, 0.114], np.float32), color(image), 1)[None]
+
+
+def texture(image: np.ndarray) -> np.ndarray:
+    """The local strength of a filter bank's responses: edges in four directions, at two scales."""
+    grey, planes = intensity(image)[0], []
+    for smooth, step in ((grey, 1), (cv2.GaussianBlur(grey, (0, 0), 1), 2)):
+        padded = np.pad(smooth, step, mode="reflect")
+        for down, right in ((0, step), (step, step), (step, 0), (step, -step)):
+            moved = padded[step + down :, step + right :][: grey.shape[0], : grey.shape[1]]
+            planes.append(cv2.GaussianBlur(np.abs(moved - smooth), (0, 0), 2))
+    return np.stack(planes)
+
+
+def color_and_texture(image: np.ndarray) -> np.ndarray:
+    return np.concatenate([color(image), texture(image)])
+
+
+FEATURES: dict[FeatureName, Callable[[np.ndarray], np.ndarray]] = {
+    "color": color,
+    "intensity": intensity,
+    "texture": texture,
+    "color-texture": color_and_texture,
+}
+
+
+def with_position(planes: np.ndarray, pixel: float) -> np.ndarray:
+    """`planes` after two more, for row and column, in which a pixel is `pixel` long. The centre is zero."""
+    _, height, width = planes.shape
+    joined = np.empty((2 + len(planes), height, width), np.float32)
+    joined[0] = (np.arange(height)[:, None] - (height - 1) / 2) * pixel
+    joined[1] = (np.arange(width) - (width - 1) / 2) * pixel
+    joined[2:] = planes
+    return joined
