@@ -1,0 +1,138 @@
+"""Run a pipeline on a folder of stills, with a whole copy of it on each core."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+from time import perf_counter
+
+from enhstream.api.interrupts import on_interrupt
+from enhstream.media.folders import list_pictures, result_names
+from enhstream.offline.pool import Advance, cores, in_order, open_pool
+from enhstream.offline.portable import portable
+from enhstream.stages.capture import Capture, _still
+from enhstream.stages.folder import Folder
+from enhstream.stages.media_errors import media_errors
+from enhstream.stream.config import Config
+from enhstream.stream.errors import StageError, UserError
+from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.node import Node
+from enhstream.stream.stage import Sink
+from enhstream.stream.stats import Stats
+from enhstream.stream.wire import Message
+
+BATCH_BYTES = 1_000_000
+"""About half a second's work, which is how long Ctrl-C may have to wait."""
+FILE_BYTES = 10_000
+"""The least that a file counts for."""
+THREADS = 2
+"""Up to this many jobs are threads, which start at once. More would queue for Python's lock."""
+
+Still = tuple[Path, str]
+"""A picture, and its result's name."""
+Done = dict[str, float] | str
+"""Each stage's milliseconds, or why the still failed."""
+
+
+def is_folder_job(config: Config) -> bool:
+    """Whether the stills can be done in any order: each goes from a file of its own to files of its own."""
+    sinks = [entry.cls for entry in config if issubclass(entry.cls, Sink)]
+    if config.source.cls is not Capture or set(sinks) != {Folder} or any(entry.worker for entry in config):
+        return False
+    return "stills" in config.source.build().gives
+
+
+def run_folder(
+    config: Config,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    advance: Advance = lambda done, total, words: None,
+) -> Stats:
+    """Do a folder job. Ctrl-C or SIGTERM ends it after the stills in hand, and a second one at once."""
+    stills, stats = _left_to_do(config), Stats()
+    if not stills:
+        return stats
+
+    def interrupt(count: int) -> None:
+        if count > 1:
+            raise KeyboardInterrupt
+
+    pool = open_pool(jobs, scheduler, most=len(stills), threads=(jobs or cores()) <= THREADS)
+    with suppress(KeyboardInterrupt), pool as workers, on_interrupt(interrupt) as signals:
+        started = perf_counter()
+        advance(0, len(stills), "")
+        batches = takewhile(lambda _: not signals, _batches(stills, workers.size))
+        for batch in in_order(workers, partial(_do_batch, portable(config)), batches, ahead=2):
+            for done in batch:
+                stats.streams += 1
+                if isinstance(done, str):
+                    stats.failures.append(done)
+                else:
+                    stats.add(perf_counter() - sum(done.values()) / 1000 if stats.frames else started, done)
+            advance(stats.streams, len(stills), f"{stats.streams / (perf_counter() - started):.0f} fps")
+    stats.interrupted = stats.streams < len(stills)
+    return stats
+
+
+def _left_to_do(config: Config) -> list[Still]:
+    """The stills without results. Anything that the source or a sink would refuse is refused now."""
+    source, *stages = config.build().values()
+    assert isinstance(source, Capture)
+    source.open()
+    source.close()
+    with media_errors():
+        names = result_names(list_pictures(Path(source.source).expanduser().absolute()))
+    stills = [(path, name) for path, name in names.items() if source.only is None or path.name in source.only]
+    sinks = [stage for stage in stages if isinstance(stage, Folder)]
+    for sink in sinks:
+        sink.open()
+        for path, name in stills:
+            sink.begin(Stream(name, path, still=True))
+        sink.close()
+    return [
+        still for still in stills if not all(s.skip_existing and s.target(still[1]).is_file() for s in sinks)
+    ]
+
+
+def _batches(stills: Sequence[Still], workers: int) -> Iterator[list[Still]]:
+    """Shorter towards the end, so that the workers finish together."""
+    batch, size = [], 0
+    for number, still in enumerate(stills, start=1):
+        batch.append(still)
+        size += max(FILE_BYTES, still[0].stat().st_size if still[0].is_file() else 0)
+        if size >= BATCH_BYTES or len(batch) * 2 * workers > len(stills) - number:
+            yield batch
+            batch, size = [], 0
+
+
+def _do_batch(config: Config, stills: list[Still]) -> list[Done]:
+    nodes = [Node(entry.name, entry.build()) for entry in config.entries[1:]]
+    with ExitStack() as opened:
+        for node in nodes:
+            node.open()
+            opened.callback(node.close)
+        return [_do_still(config, nodes, *still) for still in stills]
+
+
+def _do_still(config: Config, nodes: list[Node], path: Path, name: str) -> Done:
+    started, times, error = perf_counter(), {}, None
+    for message in _still(path, name):
+        if isinstance(message, Frame):
+            times[config.source.name] = 1000 * (perf_counter() - started)
+        elif isinstance(message, End) and (error := error or message.error):
+            message = End(complete=False, error=error)
+        passed: dict[str | None, Message] = {config.source.name: message}
+        for node in nodes:
+            try:
+                passed[node.name] = result = node.pass_on(passed[config[node.name].after])
+            except (UserError, StageError) as failure:
+                if isinstance(node.stage, Sink):
+                    raise  # such as a full disk, which every other still would meet too
+                error = f"{path}: {failure}"
+                break
+            if isinstance(result, Frame):
+                times[node.name] = result.info["ms"][node.name]
+        if error and isinstance(message, Stream):
+            break
+    return error or times

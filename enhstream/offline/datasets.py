@@ -1,0 +1,117 @@
+"""Find the labelled stills or videos in a folder, in any of the usual layouts."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from enhstream.media.folders import list_pictures, result_names
+from enhstream.stages.media_errors import media_errors
+from enhstream.stream.errors import UserError
+
+_PICTURES = re.compile(r"(jpeg)?images?|imgs|videos|.*-image", re.I)
+_MASKS = re.compile(r"masks?|gt|ground_truth_mask|annotations|.*-mask", re.I)
+_RESOLUTIONS = ("480p", "1080p", "Full-Resolution")
+_VIDEO = re.compile(r"[^.].*\.(avi|m2?ts|m4v|mkv|mov|mp4|mpe?g|ogv|ts|webm|wmv|y4m)", re.I | re.S)
+
+
+@dataclass(frozen=True)
+class Item:
+    """A still or a video, with a true mask for each frame."""
+
+    name: str
+    source: Path
+    """A picture, a video, or a folder of a video's frames."""
+    masks: tuple[Path, ...]
+    still: bool = False
+
+    def files(self) -> list[Path]:
+        return [*(list_pictures(self.source) if self.source.is_dir() else [self.source]), *self.masks]
+
+
+def find_items(dataset: Path) -> list[Item]:
+    """The items of a folder, or those named in one of DAVIS's `ImageSets` lists, with absolute paths."""
+    dataset = dataset.expanduser().absolute()
+    with media_errors():
+        items = _listed(dataset) if dataset.is_file() else list(_search(dataset))
+    if not items:
+        raise UserError(
+            f"{dataset}: no labelled data here. Put stills in images/NAME.jpg with masks/NAME.png, "
+            "or videos in videos/NAME.mp4 with masks/NAME/00000.png and so on"
+        )
+    return items
+
+
+def _listed(listing: Path) -> list[Item]:
+    if listing.parent.parent.name != "ImageSets":
+        raise UserError(f"{listing}: a data set is a folder, or a list in DAVIS's ImageSets folder")
+    # DAVIS 2016 lists each frame's path, and DAVIS 2017 each video's name.
+    words = listing.read_text(encoding="utf-8", errors="replace").split()
+    names = {Path(word).parent.name or word for word in words}
+    items = [item for item in _search(listing.parents[2]) if item.name in names]
+    for name in sorted(names - {item.name for item in items}):
+        raise UserError(f"{listing}: the video '{name}' is not in this data set")
+    return items
+
+
+def _search(root: Path) -> Iterator[Item]:
+    loose, folders = list_pictures(root), _folders(root)
+    pictures = [folder for folder in folders if _PICTURES.fullmatch(folder.name)]
+    masks = next((folder for folder in folders if _MASKS.fullmatch(folder.name)), None)
+    if pictures and masks:
+        for folder in pictures:
+            size = next((size for size in _RESOLUTIONS if (folder / size).is_dir()), "")
+            yield from _stills(list_pictures(folder / size), masks / size)
+            yield from _videos(folder / size, masks / size)
+    elif len(folders) == 1:  # the folder that an archive unpacks into
+        yield from _search(folders[0])
+    elif any(map(_is_png, loose)):  # MSRA10K keeps NAME.png beside NAME.jpg
+        yield from _stills([path for path in loose if not _is_png(path)], root)
+
+
+def _stills(pictures: list[Path], folder: Path) -> Iterator[Item]:
+    for (path, name), mask in zip(result_names(pictures).items(), _masks_of(pictures, folder), strict=True):
+        yield Item(name, path, (mask,), still=True)
+
+
+def _videos(folder: Path, masks: Path) -> Iterator[Item]:
+    for frames in _folders(folder):
+        if pictures := list_pictures(frames):
+            yield Item(frames.name, frames, tuple(_masks_of(pictures, masks / frames.name)))
+    for name in sorted(filter(_VIDEO.fullmatch, os.listdir(folder))):
+        video = folder / name
+        yield Item(video.stem, video, _numbered(masks / video.stem, video))
+
+
+def _masks_of(pictures: list[Path], folder: Path) -> Iterator[Path]:
+    others = sorted(set(list_pictures(folder)) - set(pictures), key=lambda path: (_is_png(path), path))
+    by_stem = {path.stem: path for path in others}  # where there is a choice, the PNG
+    for picture in pictures:
+        if picture.stem not in by_stem:
+            raise missing_mask(folder / f"{picture.stem}.png", picture)
+        yield by_stem[picture.stem]
+
+
+def _numbered(folder: Path, video: Path) -> tuple[Path, ...]:
+    found = list_pictures(folder) if folder.is_dir() else []
+    masks = {int(path.stem): path for path in found if path.stem.isdecimal()}
+    for number in range(len(masks) or 1):
+        if number not in masks:
+            raise missing_mask(folder / f"{number:05d}.png", video)
+    return tuple(masks.values())
+
+
+def missing_mask(mask: Path, source: Path) -> UserError:
+    return UserError(f"{mask} is missing: {source.name} needs a true mask for each of its pictures")
+
+
+def _folders(folder: Path) -> list[Path]:
+    with os.scandir(folder) as entries:
+        return sorted(
+            Path(e.path) for e in entries if e.is_dir() and not e.name.startswith((".", "__MACOSX"))
+        )
+
+
+def _is_png(path: Path) -> bool:
+    return path.suffix.lower() == ".png"

@@ -1,0 +1,77 @@
+"""Score one config on a data set, and write the results."""
+
+import csv
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from enhstream.offline.datasets import Item
+from enhstream.offline.labelled import Hint
+from enhstream.offline.pool import Advance, in_order, open_pool
+from enhstream.offline.previews import save_sheet
+from enhstream.offline.scoring import Protocol, Score, Scorer, batches, mean, scored_stages
+from enhstream.stream.config import Config
+
+WORST = 12
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scores: list[Score]
+    protocol: Protocol = "standard"
+    hint: Hint = None
+
+    def summary(self) -> dict[str, Any]:
+        """Means over the items, each of which is a mean over its frames; the time is a median."""
+        ious = [score.iou for score in self.scores]
+        return {
+            "iou": statistics.fmean(ious),
+            "iou_standard_error": statistics.stdev(ious) / len(ious) ** 0.5 if len(ious) > 1 else None,
+            "boundary_f": mean(score.boundary_f for score in self.scores),
+            "flicker": mean(score.flicker for score in self.scores),
+            "ms_per_frame": statistics.median(score.ms for score in self.scores),
+            "items": len(self.scores),
+            "frames": sum(score.frames for score in self.scores),
+            "protocol": self.protocol,
+            "given": self.hint,
+        }
+
+    def save_csv(self, path: Path) -> None:
+        with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
+            writer = csv.writer(file)
+            writer.writerow(("name", "frames", "iou", "boundary_f", "flicker", "ms_per_frame"))
+            for score in self.scores:
+                figures = (score.iou, score.boundary_f, score.flicker, score.ms)
+                # A spreadsheet would run a name that starts like a formula.
+                name = f"'{score.name}" if score.name.startswith(tuple("=+-@")) else score.name
+                writer.writerow((name, score.frames, *("" if f is None else f"{f:.6f}" for f in figures)))
+
+    def save_sheet(self, path: Path) -> None:
+        worst = sorted(self.scores, key=lambda score: score.iou)[:WORST]
+        title = f"The worst {len(worst)} of {len(self.scores)} by IoU, {self.protocol} protocol"
+        save_sheet(path, title, [(f"{s.name:.24}  {s.iou:.3f}", s.preview) for s in worst if s.preview])
+
+
+def evaluate(
+    config: Config,
+    items: Sequence[Item],
+    *,
+    protocol: Protocol = "standard",
+    hint: Hint = None,
+    previews: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    advance: Advance = lambda done, total, words: None,
+) -> Evaluation:
+    """Run the config's stages on each item. The contact sheet needs `previews`."""
+    stages = scored_stages(config, protocol, hint, items)
+    scorer = Scorer(stages, protocol, hint, previews="worst" if previews else None)
+    scores: list[Score] = []
+    with open_pool(jobs, scheduler, most=len(items)) as pool:
+        advance(0, len(items), "")
+        for batch in in_order(pool, scorer, batches(items, pool.size)):
+            scores += batch
+            advance(len(scores), len(items), f"IoU {mean(score.iou for score in scores):.3f}")
+    return Evaluation(scores, protocol, hint)

@@ -1,0 +1,68 @@
+"""Read an item's frames, each with its true mask."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from enhstream.offline.datasets import Item, missing_mask
+from enhstream.stages.capture import Capture
+from enhstream.stages.subject.choice import read_mask
+from enhstream.stream.commands import Select
+from enhstream.stream.errors import StageError, UserError
+from enhstream.stream.frame import Frame, Stream
+
+Hint = Literal["first_mask", "box"] | None
+"""What the pipeline is told of the first frame's true mask."""
+
+Labelled = tuple[Stream, Frame, np.ndarray]
+
+
+class DataError(UserError):
+    """A fault of the data set, which no other parameters would mend."""
+
+
+def read_labelled(item: Item, hint: Hint = None) -> Iterator[Labelled]:
+    """Yield each frame, with its stream and its true mask. Raises DataError unless they all fit."""
+    try:
+        yield from _read(item, hint)
+    except (UserError, StageError) as error:
+        raise DataError(str(error)) from None
+
+
+def _read(item: Item, hint: Hint) -> Iterator[Labelled]:
+    capture = Capture.model_validate({"source": str(item.source), "sequence": not item.still})
+    capture.open()
+    stream, count = Stream(), 0
+    with closing(capture):
+        for message in capture.messages():
+            if isinstance(message, Stream):
+                stream = replace(message, name=item.name, still=item.still)
+            elif isinstance(message, Frame):
+                truth = _truth(item, count, message)
+                yield stream, message if count else _hinted(message, truth, hint), truth
+                count += 1
+    if count < len(item.masks):
+        raise UserError(f"{item.masks[count]} has no frame: {item.source.name} ends after {count}")
+
+
+def _truth(item: Item, index: int, frame: Frame) -> np.ndarray:
+    if index == len(item.masks):
+        raise missing_mask(item.masks[0].with_name(f"{index:05d}.png"), item.source)
+    truth = read_mask(item.masks[index])
+    if truth.shape != frame.image.shape[:2]:
+        ours, theirs = (f"{shape[1]}×{shape[0]}" for shape in (truth.shape, frame.image.shape))
+        raise UserError(f"{item.masks[index]} is {ours}, but {item.source.name} is {theirs}; they must match")
+    return truth
+
+
+def _hinted(frame: Frame, truth: np.ndarray, hint: Hint) -> Frame:
+    if hint == "first_mask":
+        return Select(mask=truth).join(frame)
+    if hint == "box" and truth.any():
+        x, y, width, height = cv2.boundingRect(truth.astype(np.uint8))
+        return Select(box=(x, y, width, height)).join(frame)
+    return frame

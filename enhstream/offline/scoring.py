@@ -1,0 +1,128 @@
+"""Run a pipeline's stages on labelled items, and measure the masks. This is what a worker does."""
+
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from enhstream.media.picture import resize, size_of
+from enhstream.offline import metrics
+from enhstream.offline.cache import cache_for
+from enhstream.offline.datasets import Item
+from enhstream.offline.labelled import Hint, Labelled, read_labelled
+from enhstream.offline.pool import chunks
+from enhstream.offline.portable import portable
+from enhstream.offline.previews import preview
+from enhstream.stream.config import Config, Entry
+from enhstream.stream.errors import UserError
+from enhstream.stream.frame import End, Frame
+from enhstream.stream.node import Chain
+
+Protocol = Literal["standard", "thesis"]
+
+PROTOCOLS = {
+    "standard": "the pipeline's own mask, at the input's size",
+    "thesis": "the thesis's protocol: at the working size, and the better of the two sides",
+}
+
+
+@dataclass(frozen=True)
+class Score:
+    """One item's figures, over its frames."""
+
+    name: str
+    frames: int
+    iou: float
+    boundary_f: float | None
+    flicker: float | None
+    ms: float
+    """The median time that the stages took on a frame."""
+    preview: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Scorer:
+    stages: tuple[Entry, ...]
+    protocol: Protocol = "standard"
+    hint: Hint = None
+    outlines: bool = True
+    """Whether to measure the boundary F, which costs as much as a fast method does."""
+    previews: Literal["worst", "middle"] | None = None
+    """Which frame of each item to draw."""
+    shared: int = 0
+    """How many of the stages are the same in every trial."""
+    cache: tuple[str, int] = ("", 0)
+    """The name and megabytes of the cache for their frames."""
+
+    def __call__(self, items: Sequence[Item]) -> list[Score]:
+        with ExitStack() as opened:
+            head = cache(lambda: opened.enter_context(Chain(self.stages[: self.shared])))
+
+            def prepared(item: Item) -> Iterator[Labelled]:  # opens and reads nothing until it is iterated
+                yield from _through(head(), read_labelled(item, self.hint))
+
+            kept, tail = cache_for(*self.cache), opened.enter_context(Chain(self.stages[self.shared :]))
+            return [self._score(item, _through(tail, kept.through(item, prepared(item)))) for item in items]
+
+    def _score(self, item: Item, results: Iterable[Labelled]) -> Score:
+        ious: list[float] = []
+        outlines, flickers, times = [], [], []
+        before, picture = None, None
+        for index, (_, frame, truth) in enumerate(results):
+            if index == 0 and self.hint == "first_mask":
+                continue
+            mask, truth = self._masks(frame, truth)
+            iou = metrics.iou(mask, truth)
+            worst = self.previews == "worst" and iou < min(ious, default=2)
+            if worst or (self.previews == "middle" and index == len(item.masks) // 2):
+                picture = preview(frame.image, mask, truth)
+            if self.outlines:
+                outlines.append(metrics.boundary_f(mask, truth))
+            if before:
+                flickers.append(metrics.flicker((before[0], mask), (before[1], truth)))
+            ious.append(iou)
+            times.append(sum(frame.info["ms"].values()))
+            before = mask, truth
+        figures = statistics.fmean(ious), mean(outlines), mean(flickers), statistics.median(times)
+        return Score(item.name, len(ious), *figures, picture)
+
+    def _masks(self, frame: Frame, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.protocol == "standard":
+            return frame.mask.astype(bool, copy=False), truth
+        mask = frame["scores"] > 0.5
+        truth = resize(truth * np.uint8(255), size_of(mask)) > 127
+        return max(mask, ~mask, key=lambda side: metrics.iou(side, truth)), truth
+
+
+def scored_stages(config: Config, protocol: Protocol, hint: Hint, items: Sequence[Item]) -> tuple[Entry, ...]:
+    """The stages that lead to the mask, once it is known that they can be scored in this way."""
+    built = config.build()
+    stages = portable(config).trunk("mask" if protocol == "standard" else "scores")
+    if hint and not any("selection" in built[entry.name].wants for entry in stages):
+        raise UserError("no stage of this pipeline takes a first mask or a box; the 'guided' method does")
+    if hint == "first_mask" and (single := next((item for item in items if len(item.masks) == 1), None)):
+        raise UserError(f"{single.source} has one frame, so a first mask leaves none to score; give a box")
+    return tuple(stages)
+
+
+def batches(items: Sequence[Item], workers: int) -> list[Sequence[Item]]:
+    """Runs of items: long enough to repay opening the stages, and enough of them to share out evenly."""
+    return chunks(items, 4 * workers, longest=32 if all(item.still for item in items) else 1)
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """The mean of the values that there are."""
+    known = [value for value in values if value is not None]
+    return statistics.fmean(known) if known else None
+
+
+def _through(chain: Chain, frames: Iterable[Labelled]) -> Iterator[Labelled]:
+    for index, (stream, frame, truth) in enumerate(frames):
+        if index == 0:
+            chain.handle(stream)
+        yield stream, chain.process(frame), truth
+    chain.handle(End())

@@ -1,0 +1,1 @@
+"""Parameter search: a search file, its trials, and an honest account of what they found."""
