@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from enhstream.stream.codecs import Codec, compress, decompress
+from enhstream.stream.codecs import Codec, compress, decompress, is_picture
 from enhstream.stream.frame import End, Frame, Stream
 
 VERSION = 1
@@ -88,7 +88,7 @@ class _End(_Header):
 class _Signal(_Header):
     type: Literal["signal"]
     what: Literal["ready", "stop", "refused", "failed"]
-    text: str
+    text: str = ""
 
 
 _ANY_HEADER: TypeAdapter[_Frame | _Begin | _End | _Signal] = TypeAdapter(
@@ -98,12 +98,16 @@ _ANY_HEADER: TypeAdapter[_Frame | _Begin | _End | _Signal] = TypeAdapter(
 
 
 def encode(message: Message, codecs: Mapping[str, Codec] | None = None, quality: int = 85) -> list[Any]:
-    """The parts of one ZeroMQ message. Arrays are raw unless `codecs` names them; the first is "image"."""
+    """The parts of one ZeroMQ message. `codecs` names the arrays to send; the default is all of them, raw.
+
+    Without "image" among them, the layer "picture" stands in for it.
+    """
     buffers: list[Any] = []
     if isinstance(message, Frame):
+        named = {"image": message.image, **message.layers}
         arrays = []
-        for name, array in (("image", message.image), *message.layers.items()):
-            codec = (codecs or {}).get(name, "raw")
+        for name, codec in (codecs or dict.fromkeys(named, "raw")).items():
+            array = named[name]
             arrays.append({"name": name, "dtype": array.dtype.name, "shape": array.shape, "codec": codec})
             buffers.append(
                 array.reshape(-1).view(np.uint8) if codec == "raw" else compress(array, codec, quality)
@@ -154,20 +158,28 @@ def _parse_header(parts: Sequence[Any]) -> _Frame | _Begin | _End | _Signal:
         return _ANY_HEADER.validate_python(fields)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise WireError(f"bad header field {problem['loc']}: {problem['msg']:.200}") from None
+        raise WireError(f"bad header field {problem['loc']!r:.200}: {problem['msg']!r:.200}") from None
 
 
 def _decode_frame(header: _Frame, buffers: Sequence[Any], max_bytes: int) -> Frame:
-    image = header.arrays[0]
     if len(buffers) != len(header.arrays):
         raise WireError(f"{len(buffers)} buffers for {len(header.arrays)} arrays")
-    if (image.name, image.dtype, image.shape[2:]) != ("image", "uint8", (3,)) or not image.size:
-        raise WireError("the first array is not an RGB image")
     if sum(array.size for array in header.arrays) > max_bytes:
         raise WireError(f"the frame is larger than the limit of {max_bytes} bytes")
-    arrays = [_decode_array(array, buffer) for array, buffer in zip(header.arrays, buffers, strict=True)]
-    layers = {array.name: layer for array, layer in zip(header.arrays[1:], arrays[1:], strict=True)}
-    return Frame(arrays[0], header.index, Fraction(*header.time), header.info, layers)
+    layers = {
+        array.name: _decode_array(array, buffer) for array, buffer in zip(header.arrays, buffers, strict=True)
+    }
+    if len(layers) != len(buffers):
+        raise WireError("two arrays have the same name")
+    if "picture" in layers and not is_picture(layers["picture"]):
+        raise WireError("the picture is not grey, RGB or RGBA")
+    image = layers.pop("image", None)
+    if image is None and "picture" in layers:
+        picture = layers["picture"]
+        image = picture[..., :3] if picture.ndim == 3 else np.dstack([picture] * 3)
+    if image is None or not is_picture(image) or image.shape[2:] != (3,):
+        raise WireError("the frame has neither an RGB image nor a picture")
+    return Frame(image, header.index, Fraction(*header.time), header.info, layers)
 
 
 def _decode_array(array: _Array, buffer: Any) -> np.ndarray:

@@ -6,6 +6,7 @@ import re
 import secrets
 import socket
 from contextlib import suppress
+from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def token(file: Path | None) -> str:
         return fresh
     file = file.expanduser()
     try:
-        with suppress(FileExistsError), open(file, "x", opener=lambda *how: os.open(*how, 0o600)) as new:
+        with suppress(FileExistsError), open(file, "x", opener=partial(os.open, mode=0o600)) as new:
             new.write(fresh)
         kept = file.read_text(errors="replace").strip()
     except OSError as error:
@@ -46,7 +47,7 @@ def listen(host: str, port: int | None) -> socket.socket:
     except OSError as error:
         cause = str(error.strerror).partition(" (while")[0]
         raise UserError(
-            f"the console cannot listen on {host}, port {port or PORT}: {cause}. Set another web.port or web.host"
+            f"cannot listen on {host}, port {port or PORT}: {cause}. Set another web.port or web.host"
         ) from None
 
 

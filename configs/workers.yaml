@@ -1,0 +1,12 @@
+# The default pipeline, with its heavier stages in two processes of their own.
+stages:
+  - capture: {source: "camera:0", width: 1280, height: 720, mirror: true}
+  - resize: {size: 200}
+  - motion: {worker: cues}
+  - saliency: {worker: cues}
+  - segment: {method: guided, worker: cut}
+  - align: {worker: cut}
+  - smooth: {worker: cut}
+  - upscale
+  - render
+  - web

@@ -1,0 +1,62 @@
+"""The source that takes frames from a `send` stage."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import Field, PrivateAttr
+
+from enhstream.stream.border import admit
+from enhstream.stream.endpoint import DEFAULT_ADDRESS, Endpoint
+from enhstream.stream.errors import UserError
+from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.stage import Source
+from enhstream.stream.subscriber import Subscriber
+
+log = logging.getLogger("enhstream")
+
+
+class Receive(Source):
+    """Take frames from another pipeline's `send` stage, which may start later or restart."""
+
+    on_demand = True
+
+    address: str = Field(DEFAULT_ADDRESS, description="The sender: tcp://HOST:PORT or ipc://PATH.")
+    keys: Path | None = Field(None, description="This client's folder from `enhstream keygen`.")
+    insecure: bool = Field(False, description="Connect beyond this machine without keys, unencrypted.")
+    layers: tuple[str, ...] = Field((), description="Layers that the stages below need from the sender.")
+    max_megabytes: int = Field(256, ge=1, le=4096, description="Reject frames that are larger once decoded.")
+
+    _subscriber: Subscriber = PrivateAttr()
+
+    @property
+    def gives(self) -> tuple[str, ...]:
+        return self.layers
+
+    @property
+    def rejected(self) -> int:
+        """How many malformed or oversized messages were dropped."""
+        return self._subscriber.rejections.count
+
+    def check(self, layers: set[str]) -> None:
+        self._endpoint()
+
+    def open(self) -> None:
+        self._subscriber = Subscriber(self._endpoint(), self.max_megabytes << 20, self.stopping)
+
+    def messages(self) -> Iterator[Stream | Frame | End]:
+        log.info("Receiving from %s", self.address)
+        for message in admit(self._subscriber.messages(), self._subscriber.rejections):
+            if isinstance(message, Frame) and (missing := set(self.layers) - {"image", *message.layers}):
+                raise UserError(
+                    f"{self.address} sends no layer '{min(missing)}'. Add it to send.layers there"
+                )
+            yield message
+
+    def close(self) -> None:
+        self._subscriber.close()
+        if self.rejected:
+            log.warning("messages rejected in all: %d", self.rejected)
+
+    def _endpoint(self) -> Endpoint:
+        return Endpoint.checked(self.address, self.keys, self.insecure, "receive")
