@@ -13,7 +13,7 @@ _RUNTIME_INFO = ("set", "select", "again", "ms", "cut")
 _FULL_SIZE = {"mask": np.bool_, "alpha": np.uint8, "opacity": np.uint8}
 _RATES = Fraction(1, 1000), Fraction(1000)
 _PERIOD = Fraction(1, 30)
-_LONGEST_GAP = 24 * 3600
+_SHORTEST_GAP, _LONGEST_GAP = 1e-6, 24 * 3600
 
 
 def without_commands(frame: Frame) -> Frame:
@@ -69,7 +69,7 @@ class _Timeline:
         cut = False
         if last := self._last:
             steps, gap = frame.index - last.index, frame.time - last.time
-            if cut := self.broken or steps <= 0 or not 0 < gap < _LONGEST_GAP:
+            if cut := self.broken or steps <= 0 or not _SHORTEST_GAP < gap < _LONGEST_GAP:
                 steps, gap = 1, 1 / self.stream.rate if self.stream.rate else _PERIOD
             cut = (
                 cut
