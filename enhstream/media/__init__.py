@@ -1,0 +1,1 @@
+"""Decoding and encoding: files, folders, cameras and URLs in, pictures and videos out."""

@@ -1,0 +1,32 @@
+"""Make a file's timestamps usable."""
+
+from fractions import Fraction
+
+import av
+from av.container import InputContainer
+
+_NUDGE = Fraction(1, 1000)  # the finest step that Matroska keeps
+_LONGEST_GAP = 10
+
+
+class Clock:
+    """Turns one track's timestamps, which may be missing, repeated or restarted, into times that rise."""
+
+    def __init__(self, container: InputContainer) -> None:
+        # Broadcast formats may be joined end to end, each piece with a clock of its own.
+        self._spliced = bool(container.format.flags & av.format.Flags.ts_discont.value)
+        self._shift = Fraction(0)
+        self._last: Fraction | None = None
+        self._expected = Fraction(0)
+
+    def time(self, stamp: Fraction | None, duration: Fraction) -> Fraction:
+        time = self._expected if stamp is None else stamp + self._shift
+        if self._last is not None:
+            step = time - self._last
+            if step < -1 or (self._spliced and not 0 <= step <= _LONGEST_GAP):
+                self._shift += self._expected - time
+                time = self._expected
+            elif step <= 0:
+                time = self._last + _NUDGE
+        self._last, self._expected = time, time + duration
+        return time

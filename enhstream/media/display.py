@@ -1,0 +1,90 @@
+"""Turn decoded frames into what a player would show."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import chain, groupby
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from av.sidedata.sidedata import SideDataContainer
+from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, Interpolation, VideoReformatter
+
+from enhstream.media.picture import Size
+
+_UNTAGGED = (2, 3)
+_HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+_CAREFUL = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+
+
+class Colours:
+    """Converts frames to sRGB. Keep one for a whole video: the tables for HDR take seconds to build."""
+
+    def __init__(self, still: bool = False, threads: int = 1) -> None:
+        self._still = still
+        self._threads = threads
+        self._reformatter = VideoReformatter()
+
+    def convert(self, frame: av.VideoFrame) -> np.ndarray:
+        """Contiguous uint8 RGB, or RGBA if the frame can be transparent."""
+        layout = frame.format
+        transparent = layout.has_palette or any(part.is_alpha for part in layout.components)
+        options: dict[str, Any] = {"interpolation": _CAREFUL} if self._still else {}
+        high_definition = not self._still and (frame.height > 576 or frame.width >= 1280)
+        if frame.colorspace in _UNTAGGED and not layout.is_rgb:
+            options["src_colorspace"] = Colorspace.ITU709 if high_definition else Colorspace.ITU601
+        if frame.color_trc in _HDR or frame.color_primaries == ColorPrimaries.BT2020:
+            options |= {"dst_color_trc": ColorTrc.IEC61966_2_1, "dst_color_primaries": ColorPrimaries.BT709}
+        target = "rgba" if transparent else "rgb24"
+        converted = self._reformatter.reformat(frame, format=target, threads=self._threads, **options)
+        return np.ascontiguousarray(converted.to_ndarray())
+
+
+def orientation(frame: av.VideoFrame) -> np.ndarray:
+    """The 2×2 matrix that takes a stored pixel's (x, y) row vector to where it is shown."""
+    # `frame.side_data` would tie the frame into a cycle, and keep its pixels until the next collection.
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    return np.eye(2) if matrix is None else np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2] / 65536
+
+
+def upright(pixels: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Turn and mirror by an `orientation`, to the nearest quarter turn."""
+    if abs(matrix[0, 1]) > abs(matrix[0, 0]):
+        pixels, matrix = cv2.transpose(pixels), matrix[::-1]
+    across, down = matrix.diagonal() < 0
+    return cv2.flip(pixels, -1 if across and down else int(across)) if across or down else pixels
+
+
+def square_size(frame: av.VideoFrame, pixel_aspect: Fraction) -> Size:
+    """The frame's size once its pixels are square."""
+    return max(1, round(frame.width * pixel_aspect)), frame.height
+
+
+def deinterlaced(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    """The same frames, one for one, without the combing of those that are interlaced."""
+    for (interlaced, *_), run in groupby(
+        frames, lambda frame: (frame.interlaced_frame, frame.width, frame.height, frame.format.name)
+    ):
+        yield from _filtered(next(run), run) if interlaced else run
+
+
+def _filtered(first: av.VideoFrame, rest: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    graph = av.filter.Graph()
+    source = graph.add(
+        "buffer",
+        f"video_size={first.width}x{first.height}:pix_fmt={first.format.name}:time_base=1/1"
+        f":colorspace={first.colorspace}:range={first.color_range}",
+    )
+    graph.link_nodes(source, graph.add("bwdif", "mode=send_frame"), graph.add("buffersink")).configure()
+    stamps = []  # the filter rescales them
+    for frame in chain([first], rest, [None]):
+        if frame is not None:
+            stamps.append((frame.pts, frame.duration))
+        graph.vpush(frame)
+        with suppress(av.BlockingIOError, av.EOFError):
+            while True:
+                result = graph.vpull()
+                result.pts, result.duration = stamps.pop(0)
+                yield result

@@ -1,0 +1,27 @@
+"""How reading and writing fail."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class MediaError(Exception):
+    """An input or an output is refused. The message is one line that names it and the cause."""
+
+
+class WriteError(MediaError):
+    """Writing began and then failed, as on a full disk."""
+
+
+def cause(error: Exception) -> str:
+    """The system's or FFmpeg's reason alone: the full text holds the URL, with any password."""
+    reason = getattr(error, "strerror", None) or type(error).__name__
+    return reason[0].lower() + reason[1:]
+
+
+@contextmanager
+def writing(name: object, *also: type[Exception]) -> Iterator[None]:
+    """Turn an OSError, or one of `also`, into a WriteError that names the output."""
+    try:
+        yield
+    except (OSError, *also) as error:
+        raise WriteError(f"{name}: cannot write: {cause(error)}") from error

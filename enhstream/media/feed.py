@@ -1,0 +1,30 @@
+"""What all inputs have in common."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+from enhstream.media.picture import Picture
+
+
+class Feed:
+    """An open input: facts about it, and its pictures, which all have the size of the first."""
+
+    path: Path | None = None
+    """The file or folder, if the input is one."""
+    rate: Fraction | None = None
+    start: Fraction = Fraction(0)
+    """The first picture's time on the file's own clock."""
+    frames: int | None = None
+    """An estimate."""
+    still: bool = False
+    live: bool = False
+    """True if pictures arrive at their own pace."""
+    timed: bool = True
+    """False if the input has no clock, so that its times are only counted from `rate`."""
+
+    def __iter__(self) -> Iterator[Picture]:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Release the input."""

@@ -1,0 +1,124 @@
+"""Read a still, an animation or a video as a player would show it."""
+
+import logging
+from collections.abc import Generator, Iterator
+from fractions import Fraction
+from itertools import chain, islice
+from pathlib import Path
+from typing import Self
+
+import av
+import cv2
+import numpy as np
+
+from enhstream.media import stills
+from enhstream.media.clock import Clock
+from enhstream.media.container import STDIN, TIMEOUT, describe, is_url, open_input, picture_track
+from enhstream.media.decoder import Decoder, fraction
+from enhstream.media.display import Colours, deinterlaced, orientation, square_size, upright
+from enhstream.media.errors import MediaError, cause
+from enhstream.media.feed import Feed
+from enhstream.media.picture import MAX_STILL_PIXELS, MAX_VIDEO_PIXELS, Picture, check_size, resize
+from enhstream.media.transparency import Backdrop
+
+log = logging.getLogger("enhstream")
+
+
+def read_picture(path: Path | str) -> np.ndarray:
+    """A still, or a video's first frame, as upright H×W×3 uint8 RGB."""
+    with Reader(Path(path)) as reader:
+        return next(iter(reader)).image
+
+
+class Reader(Feed):
+    """The pictures of a file, a URL or `-`. Raises MediaError at once unless the first can be read.
+
+    with Reader("clip.mp4") as reader:
+        for picture in reader: ...
+    """
+
+    def __init__(self, source: Path | str, timeout: float = TIMEOUT, live: bool = False) -> None:
+        self.name = describe(source)
+        if not is_url(source) and source != STDIN and Path(source).is_file():
+            self.path = Path(source)
+        self._container = open_input(source, timeout, live)
+        self.live = live or (is_url(source) and self._endless())
+        self._rest = self._pictures()
+        try:
+            self._first = [next(self._rest)]
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Picture]:
+        if self._first:
+            yield self._first.pop()
+        yield from self._rest
+
+    def close(self) -> None:
+        self._rest.close()
+        self._container.close()
+
+    def _endless(self) -> bool:
+        sized = self._container.format.name not in ("rtsp", "hls") and self._container.size
+        return not (self._container.duration or sized)
+
+    def _pictures(self) -> Generator[Picture]:
+        backdrop = Backdrop()
+        try:
+            for pixels, time, duration in self._decoded():
+                image, opacity = backdrop.split(pixels)
+                yield Picture(image, time, opacity, duration)
+        except (av.FFmpegError, OSError) as error:
+            raise MediaError(f"{self.name}: cannot be decoded: {cause(error)}") from None
+
+    def _decoded(self) -> Iterator[stills.Timed]:
+        track = picture_track(self._container, self.name)
+        kind = self._container.format.name
+        photo = stills.is_photo(self._container, self.path)
+        maybe_still = photo or stills.is_picture_format(kind)
+        limit = MAX_STILL_PIXELS if maybe_still else MAX_VIDEO_PIXELS
+        check_size(self.name, (track.codec_context.width, track.codec_context.height), limit)
+        if self.path and stills.is_animated_webp(self.path):
+            self.rate = Fraction(10)
+            yield from stills.webp_frames(self.path)
+            return
+        if photo and self.path and (pixels := stills.decode_photo(self._container, self.path)) is not None:
+            self.still, self.frames = True, 1
+            yield pixels, Fraction(0), None
+            return
+
+        # Half of the cores at most: the stages and the encoder need the rest.
+        threads = 1 if maybe_still else min(8, max(1, cv2.getNumberOfCPUs() // 2))
+        decoder = Decoder(self._container, track, threads, eager=self.live)
+        frames = deinterlaced(decoder)
+        head = list(islice(frames, 2 if maybe_still and not photo else 1))
+        if not head:
+            raise stills.undecodable(self.name)
+        self.still = maybe_still and len(head) == 1
+        self.timed = decoder.timed and not stills.is_picture_format(kind) and kind != "mpjpeg"
+        if self.still:
+            self.frames, frames = 1, iter(())
+        else:
+            self.rate = decoder.rate
+            self.frames = track.frames or round((decoder.seconds or 0) * decoder.rate) or None
+
+        size = square_size(head[0], fraction(track.sample_aspect_ratio) or Fraction(1))
+        check_size(self.name, size, MAX_STILL_PIXELS if self.still else MAX_VIDEO_PIXELS)
+        turn, colours, clock = orientation(head[0]), Colours(self.still, threads), Clock(self._container)
+        tick = fraction(track.time_base) or 1 / decoder.rate
+        for index, frame in enumerate(chain(head, frames)):
+            stamp = frame.best_effort_timestamp if decoder.timed else None
+            duration = frame.duration * tick if decoder.timed and frame.duration else None
+            time = clock.time(None if stamp is None else stamp * tick, duration or 1 / decoder.rate)
+            if index == 0:
+                self.start = time
+            yield upright(resize(colours.convert(frame), size), turn), time - self.start, duration
+        if decoder.fault and not self.live and not self.still:
+            log.warning("%s: %s; the good frames are used", self.name, decoder.fault)

@@ -1,0 +1,38 @@
+"""Read numbered pictures as the frames of one video."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from enhstream.media.errors import MediaError
+from enhstream.media.feed import Feed
+from enhstream.media.picture import Picture
+from enhstream.media.reader import Reader
+
+log = logging.getLogger("enhstream")
+
+
+class PictureSequence(Feed):
+    """A picture that cannot be read is left out with a warning; the others keep their times."""
+
+    def __init__(self, folder: Path, files: Sequence[Path], rate: Fraction) -> None:
+        self.path, self.rate, self.frames = folder, rate, len(files)
+        self._files = files
+        self._period = 1 / rate
+
+    def __iter__(self) -> Iterator[Picture]:
+        size, first = None, 0
+        for index, file in enumerate(self._files):
+            try:
+                with Reader(file) as reader:
+                    picture = next(iter(reader))
+            except MediaError as error:
+                log.warning("%s; it is left out", error)
+                continue
+            if size is None:
+                size, first = picture.size, index
+            yield replace(picture.resized(size), time=(index - first) * self._period, duration=None)
+        if size is None:
+            raise MediaError(f"{self.path}: none of its pictures can be read")

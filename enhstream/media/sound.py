@@ -1,0 +1,180 @@
+"""Carry an input's sound over to an output, in step with the pictures."""
+
+import io
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+
+import av
+from av.audio.stream import AudioStream
+from av.container import OutputContainer
+
+from enhstream.media.clock import Clock
+from enhstream.media.container import open_input
+from enhstream.media.decoder import fraction
+from enhstream.media.errors import MediaError, cause
+
+log = logging.getLogger("enhstream")
+
+# What players expect in each container, which is less than FFmpeg would put there.
+_COPIED = {
+    "mp4": ("aac", "mp3", "opus", "flac", "alac", "ac3", "eac3"),
+    "mov": ("aac", "mp3", "alac", "ac3", "eac3", "pcm_s16", "pcm_s24", "pcm_s32", "pcm_f32"),
+    "webm": ("opus", "vorbis"),
+    "matroska": (
+        "aac",
+        "mp3",
+        "mp2",
+        "opus",
+        "vorbis",
+        "flac",
+        "alac",
+        "ac3",
+        "eac3",
+        "dts",
+        "pcm_s16le",
+        "pcm_s24le",
+    ),
+}
+_RATE = 48000
+
+
+def sound_tracks(source: Path, start: Fraction, output: OutputContainer) -> list["Track"]:
+    """Add to `output` each sound track of `source`, whose first picture is at `start` on its own clock."""
+    try:
+        with open_input(source) as container:
+            indices = [track.index for track in container.streams.audio if _usable(track, source)]
+    except MediaError as error:
+        log.warning("%s; no sound is copied", error)
+        return []
+    return [Track(source, index, start, output) for index in indices]
+
+
+class Track:
+    """One sound track: copied if the output takes its codec, and else encoded again."""
+
+    def __init__(self, source: Path, index: int, start: Fraction, output: OutputContainer) -> None:
+        self._name, self._start, self._output = source, start, output
+        self._input = open_input(source)
+        track = self._input.streams[index]
+        assert isinstance(track, AudioStream)
+        self._track = track
+        if track.codec_context.codec.canonical_name.startswith(_COPIED[output.format.name]) and self._fits():
+            self._stream = output.add_stream_from_template(track, opaque=True)
+            self._packets = self._copied()
+        else:
+            channels = track.codec_context.channels
+            layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(channels, "stereo")
+            codec = "libopus" if output.format.name == "webm" else "aac"
+            self._stream = output.add_stream(codec, _RATE, layout=layout)
+            self._stream.bit_rate = 80_000 * self._stream.layout.nb_channels
+            self._packets = self._encoded()
+        self._stream.metadata.update({k: v for k, v in track.metadata.items() if k in ("language", "title")})
+        self._next: av.Packet | None = None
+
+    def write_until(self, time: Fraction) -> None:
+        """Write the sound that starts before `time`."""
+        while (packet := self._next or next(self._packets, None)) is not None:
+            if packet.pts is not None and packet.pts * float(packet.time_base) >= time:
+                self._next = packet
+                return
+            self._next, packet.stream = None, self._stream
+            self._output.mux(packet)
+
+    def close(self) -> None:
+        self._input.close()
+
+    def _fits(self) -> bool:
+        """A muxer may refuse a track for its details, and only says so once it is too late to change."""
+        try:
+            with av.open(io.BytesIO(), "w", self._output.format.name) as trial:
+                trial.add_stream_from_template(self._track, opaque=True)
+                trial.start_encoding()
+        except (av.FFmpegError, ValueError):
+            return False
+        return True
+
+    def _shifted(self) -> Iterator[av.Packet]:
+        """The input's packets on the output's clock."""
+        clock, tick = Clock(self._input), fraction(self._track.time_base) or Fraction(1, _RATE)
+        last = None
+        try:
+            for packet in self._input.demux(self._track):
+                if not packet.size or packet.is_corrupt:
+                    continue
+                duration = (packet.duration or 0) * tick
+                time = clock.time(None if packet.pts is None else packet.pts * tick, duration) - self._start
+                stamp = round(time / tick)
+                # The packet just before the start stays: a decoder needs it to play the first one.
+                if time + duration >= 0 and (last is None or stamp > last):
+                    packet.pts = packet.dts = last = stamp
+                    yield packet
+        except av.FFmpegError as error:
+            log.warning("%s: the sound breaks off: %s", self._name, cause(error))
+
+    def _copied(self) -> Iterator[av.Packet]:
+        # Broadcast AAC has a header on every packet, which a fragmented MP4 does not remove by itself.
+        is_aac = self._track.codec_context.name == "aac"
+        strip = av.BitStreamFilterContext("aac_adtstoasc" if is_aac else "null", self._track)
+        for packet in self._shifted():
+            with suppress(av.FFmpegError):
+                for stripped in strip.filter(packet):
+                    stripped.time_base = self._track.time_base
+                    yield stripped
+
+    def _encoded(self) -> Iterator[av.Packet]:
+        for frame in self._resampled():
+            yield from self._stream.encode(frame)
+        yield from self._stream.encode(None)
+
+    def _resampled(self) -> Iterator[av.AudioFrame]:
+        """The sound from time zero on without a gap, so that counting samples keeps it in step."""
+        resampler, kind, written = None, None, 0
+        for frame in self._decoded():
+            if kind != (kind := (frame.format.name, frame.layout.name, frame.sample_rate)):
+                resampler = self._resampler(frame, written)
+            assert resampler
+            resampler.push(frame)
+            while True:
+                try:
+                    result = resampler.pull()
+                except av.BlockingIOError:
+                    break
+                assert isinstance(result, av.AudioFrame)
+                result.pts, result.time_base = written, Fraction(1, _RATE)
+                written += result.samples
+                yield result
+
+    def _resampler(self, frame: av.AudioFrame, written: int) -> av.filter.Graph:
+        graph = av.filter.Graph()
+        source = graph.add_abuffer(
+            sample_rate=frame.sample_rate,
+            format=frame.format.name,
+            layout=frame.layout.name,
+            time_base=self._track.time_base,
+        )
+        first = written * frame.sample_rate // _RATE
+        layout = f"sample_fmts={self._stream.format.name}:channel_layouts={self._stream.layout.name}"
+        graph.link_nodes(
+            source,
+            graph.add("aresample", f"{_RATE}:async=1:min_hard_comp=0.02:first_pts={first}"),
+            graph.add("aformat", layout),
+            graph.add("abuffersink"),
+        ).configure()
+        return graph
+
+    def _decoded(self) -> Iterator[av.AudioFrame]:
+        for packet in self._shifted():
+            try:
+                yield from self._track.decode(packet)
+            except av.FFmpegError:
+                continue  # the resampler fills the gap with silence
+
+
+def _usable(track: AudioStream, source: Path) -> bool:
+    if track.codec_context is None or not track.codec_context.sample_rate:
+        log.warning("%s: sound track %d cannot be read, and is left out", source, track.index)
+        return False
+    return True

@@ -1,0 +1,81 @@
+"""Tell pictures from videos, and decode the few that FFmpeg alone gets wrong."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import cv2
+import numpy as np
+from av.container import InputContainer
+
+from enhstream.media import heif
+from enhstream.media.errors import MediaError
+from enhstream.media.picture import MAX_STILL_PIXELS, MAX_VIDEO_PIXELS, check_size
+
+Timed = tuple[np.ndarray, Fraction, Fraction | None]
+"""RGB or RGBA pixels, their time and their duration."""
+
+_WEBP_HEADER = 30
+_BATCH_PIXELS = 64_000_000
+
+
+def undecodable(name: object) -> MediaError:
+    limit = MAX_STILL_PIXELS // 10**6
+    return MediaError(f"{name}: damaged or cut off (or over the limit of {limit} megapixels)")
+
+
+def is_picture_format(demuxer: str) -> bool:
+    """Whether this format holds a still, unless more pictures follow the first."""
+    return demuxer in ("image2", "gif", "apng", "ico") or demuxer.endswith("_pipe")
+
+
+def is_photo(container: InputContainer, path: Path | None) -> bool:
+    """Whether the input is one still, even if previews, depth maps or tiles come with it."""
+    if path and container.format.name in ("image2", "jpeg_pipe", "mjpeg"):
+        return path.suffix.lower() not in (".mjpeg", ".mjpg")
+    return _is_heif(container)
+
+
+def decode_photo(container: InputContainer, path: Path) -> np.ndarray | None:
+    """A JPEG or HEIF photo, upright, or None for any other kind."""
+    if _is_heif(container):
+        return heif.decode(container, path)
+    if container.streams.video[0].codec_context.name != "mjpeg":
+        return None
+    if not container.streams.video[0].codec_context.width:
+        raise undecodable(path)
+    # FFmpeg fills in the missing part of a cut-off JPEG without a word. OpenCV refuses it, and is faster.
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB)
+    if pixels is None:
+        raise MediaError(f"{path}: damaged or cut off")
+    return pixels
+
+
+def is_animated_webp(path: Path) -> bool:
+    with path.open("rb") as file:
+        header = file.read(_WEBP_HEADER)
+    return len(header) == _WEBP_HEADER and header[8:16] == b"WEBPVP8X" and bool(header[20] & 2)
+
+
+def webp_frames(path: Path) -> Iterator[Timed]:
+    """The frames of an animated WebP, which PyAV 18 cannot decode, a batch at a time to bound memory."""
+    data = np.fromfile(path, np.uint8)
+    width, height = (int.from_bytes(data[at : at + 3].tobytes(), "little") + 1 for at in (24, 27))
+    check_size(str(path), (width, height), MAX_VIDEO_PIXELS)
+    batch = max(1, _BATCH_PIXELS // (width * height))
+    done, time = 0, Fraction(0)
+    while done % batch == 0:
+        decoded, animation = cv2.imdecodeanimation(data, done, batch)
+        if not decoded or not animation.frames:
+            break
+        for frame, milliseconds in zip(animation.frames, animation.durations, strict=True):
+            duration = Fraction(int(milliseconds) or 100, 1000)  # as browsers treat a delay of zero
+            yield cv2.cvtColor(frame, cv2.COLOR_BGRA2RGBA), time, duration
+            done, time = done + 1, time + duration
+    if not done:
+        raise undecodable(path)
+
+
+def _is_heif(container: InputContainer) -> bool:
+    brands = container.metadata.get("major_brand", "") + container.metadata.get("compatible_brands", "")
+    return "mif1" in brands and all(track.frames == 1 for track in container.streams.video)

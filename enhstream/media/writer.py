@@ -1,0 +1,188 @@
+"""Write pictures and videos."""
+
+import logging
+from contextlib import suppress
+from fractions import Fraction
+from math import ceil
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from enhstream.media.decoder import DEFAULT_RATE
+from enhstream.media.encodings import GREY, MUXERS, PICTURES, RGB, RGBA, Encoding
+from enhstream.media.errors import MediaError, WriteError, writing
+from enhstream.media.files import new_partial, publish, whole_file
+from enhstream.media.picture import resize, size_of
+from enhstream.media.sound import Track, sound_tracks
+from enhstream.media.transparency import flatten
+from enhstream.media.yuv import to_yuv
+
+log = logging.getLogger("enhstream")
+
+_BT709 = 1
+_LONGEST_SIDE = {".webp": 16383, ".jpg": 65500, ".jpeg": 65500}
+# Written in half-second pieces, a recording still plays if the process is killed.
+_FRAGMENTS = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "500000"}
+_CLUSTERS = {"cluster_time_limit": "500"}
+
+
+def channels_of(pixels: np.ndarray) -> int:
+    return GREY if pixels.ndim == 2 else pixels.shape[2]
+
+
+def with_channels(pixels: np.ndarray, channels: int) -> np.ndarray:
+    """Grey, RGB or RGBA pixels as any of the three. Where transparency is lost, black shows through."""
+    if channels_of(pixels) == channels:
+        return pixels
+    if channels_of(pixels) == RGBA:
+        return with_channels(flatten(pixels, (0, 0, 0)), channels)
+    if channels_of(pixels) == GREY:
+        return with_channels(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB), channels)
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY if channels == GREY else cv2.COLOR_RGB2RGBA)
+
+
+def write_picture(path: Path, pixels: np.ndarray, overwrite: bool = False) -> None:
+    """Store grey, RGB or RGBA pixels, whole or not at all, in the format that the suffix names."""
+    Encoding().check(path, transparent=False)
+    suffix = path.suffix.lower()
+    if max(pixels.shape) > _LONGEST_SIDE.get(suffix, 10**6):
+        raise MediaError(f"{path}: the picture is too large for {suffix}; use .tiff")
+    pixels = with_channels(pixels, min(channels_of(pixels), PICTURES[suffix]))
+    if channels_of(pixels) != GREY:
+        pixels = cv2.cvtColor(
+            pixels, cv2.COLOR_RGB2BGR if channels_of(pixels) == RGB else cv2.COLOR_RGBA2BGRA
+        )
+    encoded, data = cv2.imencode(suffix, pixels)
+    if not encoded:
+        raise WriteError(f"{path}: cannot encode the picture")
+    with whole_file(path, overwrite) as draft:
+        draft.write_bytes(data.data)
+
+
+class VideoWriter:
+    """Writes NAME.partial.EXT, which `finish` renames. The first picture fixes the size and the encoder.
+
+    `sound` is a file whose sound to copy, and `start` the time in it of the first picture.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        first: np.ndarray,
+        rate: Fraction | None = None,
+        *,
+        encoding: Encoding | None = None,
+        live: bool = False,
+        sound: Path | None = None,
+        start: Fraction = Fraction(0),
+    ) -> None:
+        self._path, self._live, self._size = path, live, size_of(first)
+        self._encoder = (encoding or Encoding()).encoder(path, channels_of(first), self._size, live)
+        self._rate = (rate or DEFAULT_RATE).limit_denominator(1001) or DEFAULT_RATE
+        # Fine enough for uneven times, and exact for even ones.
+        self._tick = Fraction(1, self._rate.numerator * ceil(60000 / self._rate.numerator))
+        self._reformatter = VideoReformatter()
+        self._durations: dict[int | None, int] = {}
+        self._last, self._end = -1, Fraction(0)
+        self._tracks: list[Track] = []
+        muxer = MUXERS[path.suffix.lower()]
+        options = _FRAGMENTS if muxer in ("mp4", "mov") else _CLUSTERS
+        self.partial = new_partial(path)
+        self._output = av.open(
+            f"file:{self.partial}", "w", muxer, container_options=options | {"flush_packets": "1"}
+        )
+        try:
+            with writing(path, av.FFmpegError):
+                self._stream = self._add_video()
+                self._tracks = sound_tracks(sound, start, self._output) if sound else []
+                self._output.start_encoding()
+        except BaseException:
+            self.abandon()
+            raise
+
+    def write(self, pixels: np.ndarray, time: Fraction, duration: Fraction | None = None) -> None:
+        """Add a picture that is shown from `time`. `duration` matters only for the last one."""
+        try:
+            with writing(self._path, av.FFmpegError):
+                frame = self._frame(pixels)
+                duration = duration or 1 / self._rate
+                frame.pts = self._last = max(round(time / self._tick), self._last + 1)
+                frame.time_base = self._tick
+                self._durations[frame.pts] = max(1, round(duration / self._tick))
+                self._end = time + duration
+                self._encode(frame, time)
+        except WriteError:
+            self.abandon()
+            raise
+
+    def finish(self, complete: bool = True, overwrite: bool = False) -> Path:
+        """Close the file and return where it is: under its own name if `complete`, else still partial."""
+        try:
+            with writing(self._path, av.FFmpegError):
+                self._encode(None, self._end)
+                self._close()
+        except WriteError:
+            self.abandon()
+            raise
+        if not complete:
+            return self.partial
+        try:
+            publish(self.partial, self._path, overwrite)
+        except MediaError as error:
+            raise WriteError(f"{error}; the video is in {self.partial}") from error
+        return self._path
+
+    def abandon(self) -> None:
+        """Give up after a failure. Only a live recording is kept, since it cannot be made again."""
+        with suppress(av.FFmpegError):
+            self._close()
+        if self._live and self.partial.stat().st_size:
+            log.warning("what was recorded is in %s", self.partial)
+        else:
+            self.partial.unlink(missing_ok=True)
+
+    def _add_video(self) -> av.VideoStream:
+        stream = self._output.add_stream(self._encoder.name, self._rate, self._encoder.options)
+        assert isinstance(stream, av.VideoStream)
+        codec = stream.codec_context
+        codec.width, codec.height = self._size
+        codec.pix_fmt = self._encoder.pixel_format
+        codec.time_base = stream.time_base = self._tick
+        codec.bit_rate = 0
+        codec.gop_size = max(1, round(self._rate * (2 if self._live else 8)))
+        codec.thread_type = "SLICE" if self._live else "AUTO"
+        codec.thread_count = min(16, cv2.getNumberOfCPUs())
+        if self._encoder.pixel_format.startswith("yuv"):
+            codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+            codec.color_range = ColorRange.MPEG
+        else:
+            codec.color_range = ColorRange.JPEG
+        return stream
+
+    def _frame(self, pixels: np.ndarray) -> av.VideoFrame:
+        pixels = with_channels(resize(pixels, self._size), self._encoder.channels)
+        target = self._encoder.pixel_format
+        if target in ("yuv420p", "yuv444p", "yuva420p"):
+            return to_yuv(pixels, target)
+        layout = {GREY: "gray", RGB: "rgb24", RGBA: "rgba"}[self._encoder.channels]
+        frame = av.VideoFrame.from_ndarray(pixels, layout)
+        if not target.startswith("yuv"):
+            return self._reformatter.reformat(frame, format=target, threads=1)
+        return self._reformatter.reformat(
+            frame, format=target, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG, threads=1
+        )
+
+    def _encode(self, frame: av.VideoFrame | None, time: Fraction) -> None:
+        for packet in self._stream.encode(frame):
+            packet.duration = self._durations.pop(packet.pts, 0)
+            self._output.mux(packet)
+        for track in self._tracks:
+            track.write_until(time)
+
+    def _close(self) -> None:
+        for track in self._tracks:
+            track.close()
+        self._output.close()

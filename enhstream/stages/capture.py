@@ -1,0 +1,189 @@
+"""The source for cameras, files, folders, URLs, pipes and the demo."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+from time import monotonic
+
+from pydantic import Field
+
+from enhstream.media.camera import Camera
+from enhstream.media.container import STDIN, TIMEOUT, is_url
+from enhstream.media.demo import Demo
+from enhstream.media.errors import MediaError
+from enhstream.media.feed import Feed
+from enhstream.media.folders import list_pictures, result_names
+from enhstream.media.picture import Picture
+from enhstream.media.reader import Reader
+from enhstream.media.remote import Remote
+from enhstream.media.sequence import PictureSequence
+from enhstream.stages.media_errors import media_errors
+from enhstream.stream.errors import StageError, UserError
+from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.stage import Source
+
+log = logging.getLogger("enhstream")
+
+_DEMO = "demo"
+_CAMERA = re.compile(r"camera(?::([0-9]{1,3}))?")
+
+
+class Capture(Source):
+    """Read a camera, a video, a still, a folder of stills, a URL, standard input or the demo."""
+
+    source: str = Field(
+        "camera:0",
+        description="A file, a folder, camera:N, an rtsp:// or http(s):// URL, - for standard input, or demo.",
+        min_length=1,
+        coerce_numbers_to_str=True,
+        repr=False,  # a URL may hold a password
+    )
+    width: int = Field(1280, ge=16, le=8192, description="The width to ask of a camera, and the demo's.")
+    height: int = Field(720, ge=16, le=8192, description="The height to ask of a camera, and the demo's.")
+    fps: float = Field(
+        30,
+        ge=0.01,
+        le=1000,
+        description="The rate to ask of a camera, and that of the demo and of a sequence.",
+    )
+    mirror: bool = Field(False, description="Show a camera as a mirror would. Other inputs are left alone.")
+    every: int = Field(1, ge=1, description="Take every n-th frame.")
+    live: bool = Field(
+        False, description="Treat the input as a camera: play it at its pace, and drop frames."
+    )
+    sequence: bool = Field(False, description="Read a folder as the frames of one video.")
+    only: tuple[str, ...] | None = Field(
+        None, description="Read only the files of a folder with these names."
+    )
+    timeout: float = Field(TIMEOUT, gt=0, le=600, description="Seconds to wait for a URL to send anything.")
+
+    _feed: Feed | None = None
+    _stills: dict[Path, str] = {}  # noqa: RUF012 (pydantic copies it)
+
+    @property
+    def gives(self) -> tuple[str, ...]:
+        """The marker `stills` tells sinks that there will be many streams."""
+        return ("stills",) if self._is_folder() and not self.sequence else ()
+
+    def open(self) -> None:
+        with media_errors():
+            if "stills" in self.gives:
+                names = result_names(self._listed())
+                self._stills = {path: names[path] for path in self._chosen(names)}
+            else:
+                self._feed = self._open_feed()
+
+    def streams(self) -> int:
+        return 1 if self._feed else len(self._stills)
+
+    def messages(self) -> Iterator[Stream | Frame | End]:
+        if self._feed:
+            yield from self._stream(self._feed)
+        for path, name in self._stills.items():
+            if self.stopping.is_set():
+                return
+            yield from _still(path, name)
+
+    def close(self) -> None:
+        if self._feed:
+            self._feed.close()
+        self._feed, self._stills = None, {}
+
+    def _is_folder(self) -> bool:
+        special = self.source in (_DEMO, STDIN) or _CAMERA.fullmatch(self.source)
+        return not special and os.path.isdir(self._path())
+
+    def _path(self) -> Path:
+        return Path(os.path.expanduser(self.source))
+
+    def _listed(self) -> list[Path]:
+        if pictures := list_pictures(self._path()):
+            return pictures
+        raise UserError(f"{self.source}: no pictures in this folder. For a video, name the file itself")
+
+    def _chosen(self, pictures: Iterable[Path]) -> list[Path]:
+        if self.only is None:
+            return list(pictures)
+        wanted = set(self.only)
+        chosen = [path for path in pictures if path.name in wanted]
+        for name in wanted - {path.name for path in chosen}:
+            raise UserError(f"{self.source}: no picture '{name}' in this folder")
+        return chosen
+
+    def _open_feed(self) -> Feed:
+        size, rate = (self.width, self.height), Fraction(self.fps).limit_denominator(1001)
+        if self.source == _DEMO:
+            return Demo(size, rate, endless=self.live)
+        if camera := _CAMERA.fullmatch(self.source):
+            return Camera(int(camera[1] or 0), size, self.fps, self.mirror)
+        if self.source == STDIN and os.isatty(0):
+            raise UserError("standard input is a terminal; pipe a video into it, or name a file")
+        if self.source == STDIN or is_url(self.source):
+            return Remote(self.source, self.timeout, self.live, self.stopping)
+        path = self._path()
+        if self._is_folder():
+            return PictureSequence(path, self._chosen(self._listed()), rate)
+        if os.path.exists(path) and not path.is_file():  # a named pipe
+            return Remote(path, self.timeout, self.live, self.stopping)
+        if "://" in self.source and not os.path.exists(path):
+            scheme = self.source.partition("://")[0]
+            raise UserError(
+                f"cannot read {scheme}:// addresses, only rtsp://, rtsps://, http:// and https://"
+            )
+        return Reader(path)
+
+    def _stream(self, feed: Feed) -> Iterator[Stream | Frame | End]:
+        live = (feed.live or self.live) and not feed.still
+        path = feed.path.absolute() if feed.path else None
+        yield Stream(
+            name=(path and path.stem) or (_DEMO if isinstance(feed, Demo) else "stream"),
+            path=path,
+            rate=feed.rate and feed.rate / self.every,
+            start=feed.start,
+            live=live,
+            still=feed.still,
+            frames=feed.frames and -(-feed.frames // self.every),
+        )
+        began, cut = None, False
+        try:
+            for number, picture in enumerate(feed):
+                cut = cut or picture.cut
+                if number % self.every:
+                    continue
+                if live and not feed.live:
+                    began = monotonic() if began is None else began
+                    self.stopping.wait(began + picture.time - monotonic())
+                if self.stopping.is_set():
+                    break
+                frame = _frame(picture, number // self.every)
+                if picture.duration and self.every == 1:
+                    frame = frame.with_info(duration=float(picture.duration))
+                yield frame.with_info(cut=True) if cut else frame
+                cut = False
+        except MediaError as error:
+            raise StageError(str(error)) from None
+        yield End(complete=live or not self.stopping.is_set())
+
+
+def _still(path: Path, name: str) -> Iterator[Stream | Frame | End]:
+    yield Stream(name=name, path=path.absolute(), still=True, frames=1)
+    try:
+        with closing(Reader(path)) as reader:
+            (picture,) = islice(reader, 1)
+    except MediaError as error:
+        yield End(complete=False, error=str(error))
+        return
+    if not reader.still:
+        log.warning("%s is animated; in a folder, only its first frame is used", path)
+    yield _frame(picture, 0)
+    yield End()
+
+
+def _frame(picture: Picture, index: int) -> Frame:
+    layers = {} if picture.opacity is None else {"opacity": picture.opacity}
+    return Frame(picture.image, index, picture.time, layers=layers)

@@ -1,0 +1,117 @@
+"""The sink for one video or picture file."""
+
+import logging
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from enhstream.media.encodings import PICTURES, Codec, Encoding, Preset
+from enhstream.media.files import check_target
+from enhstream.media.writer import VideoWriter, write_picture
+from enhstream.stages.media_errors import media_errors
+from enhstream.stream.errors import UserError
+from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.stage import Sink
+
+log = logging.getLogger("enhstream")
+
+
+class File(Sink):
+    """Write a video, with the input's sound, or one picture."""
+
+    wants = ("picture",)
+
+    path: Path = Field(
+        description="The file. Its ending picks the format: .mp4, .mkv, .mov, .webm, .png, .jpg…"
+    )
+    overwrite: bool = Field(False, description="Replace an existing file, once the new one is whole.")
+    codec: Codec = Field("auto", description="The video codec; auto suits the file's ending and the style.")
+    preset: Preset = Field("veryfast", description="How much time H.264 spends on making the file small.")
+    crf: int = Field(23, ge=1, le=51, description="The loss in H.264 and VP9: lower is better and larger.")
+    sound: bool = Field(True, description="Copy the input file's sound.")
+
+    _stream: Stream | None = None
+    _video: VideoWriter | None = None
+    _picture: np.ndarray | None = None
+
+    def check(self, layers: set[str]) -> None:
+        with media_errors():
+            self._encoding().check(self.path, "transparency" in layers)
+        if "stills" in layers:
+            raise self._many_streams()
+
+    def open(self) -> None:
+        self._stream = None
+        with media_errors():
+            self._encoding().check(self.path, transparent=False)
+            check_target(self._target(), self.overwrite)
+
+    def begin(self, stream: Stream) -> None:
+        if self._stream:
+            raise self._many_streams()
+        self._stream = stream
+        with media_errors():
+            check_target(self._target(), self.overwrite, stream.path)
+        if stream.path and stream.path.is_dir() and self._is_picture() and self._target().exists():
+            with media_errors():
+                for frame in stream.path.iterdir():
+                    check_target(self._target(), self.overwrite, frame)
+        if self._is_picture() and not stream.still and stream.frames != 1:
+            raise self._many_frames()
+
+    def process(self, frame: Frame) -> Frame:
+        if self._is_picture():
+            if self._picture is not None:
+                raise self._many_frames()
+            self._picture = frame.picture
+            return frame
+        with media_errors():
+            # A writer that fails has cleaned up after itself, and must not be finished.
+            video, self._video = self._video or self._start_video(frame), None
+            video.write(frame.picture, frame.time, Fraction(frame.info.get("duration", 0)))
+            self._video = video
+        return frame
+
+    def end(self, end: End) -> None:
+        video, picture, self._video, self._picture = self._video, self._picture, None, None
+        with media_errors():
+            if picture is not None and (end.complete or (self._stream and self._stream.still)):
+                write_picture(self._target(), picture, self.overwrite)
+            if video and (kept := video.finish(end.complete, self.overwrite)) != self._target():
+                log.warning("stopped early; the frames so far are in %s", kept)
+
+    def _start_video(self, first: Frame) -> VideoWriter:
+        stream = self._stream or Stream()
+        has_sound = self.sound and not stream.still and stream.path and stream.path.is_file()
+        return VideoWriter(
+            self._target(),
+            first.picture,
+            Fraction(1) if stream.still else stream.rate,
+            encoding=self._encoding(),
+            live=stream.live,
+            sound=stream.path if has_sound else None,
+            start=stream.start,
+        )
+
+    def _target(self) -> Path:
+        return self.path.expanduser()
+
+    def _encoding(self) -> Encoding:
+        return Encoding(self.codec, self.preset, self.crf)
+
+    def _is_picture(self) -> bool:
+        return self.path.suffix.lower() in PICTURES
+
+    def _many_streams(self) -> UserError:
+        return UserError(
+            f"{self.path}: a folder of stills does not fit in one file. Write to a folder, such as "
+            f"{self.path.stem}/, or add --sequence if they are the frames of one video"
+        )
+
+    def _many_frames(self) -> UserError:
+        return UserError(
+            f"{self.path}: a video does not fit in one picture. Write to a video, such as "
+            f"{self.path.stem}.webm, or to a folder, such as {self.path.stem}/, or add --frames 1"
+        )

@@ -1,0 +1,72 @@
+"""The sink for a folder of PNG files."""
+
+import logging
+import re
+from pathlib import Path
+
+from pydantic import Field
+
+from enhstream.media.files import check_folder, check_target, same_file
+from enhstream.media.writer import write_picture
+from enhstream.stages.media_errors import media_errors
+from enhstream.stream.errors import UserError
+from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.stage import Sink
+
+log = logging.getLogger("enhstream")
+
+
+class Folder(Sink):
+    """Write a PNG for each frame. A video's frames are numbered from 00000, and a still keeps its name."""
+
+    wants = ("picture",)
+
+    path: Path = Field(description="The folder. It is made if it is missing.")
+    overwrite: bool = Field(False, description="Replace existing files.")
+    skip_existing: bool = Field(False, description="Keep existing files, and write only the missing ones.")
+
+    _stream: Stream = Stream()
+    _written: int = 0
+
+    def target(self, name: str) -> Path:
+        """Where the still, or the frame, of this name goes."""
+        return self._folder() / Path(f"{name}.png").name  # a name from elsewhere cannot leave the folder
+
+    def open(self) -> None:
+        with media_errors():
+            check_folder(self._folder())
+
+    def begin(self, stream: Stream) -> None:
+        self._stream, self._written = stream, 0
+        if stream.path and any(same_file(self._folder(), place) for place in _input_folders(stream)):
+            raise UserError(f"{self.path} holds the input pictures; write to another folder, or name a file")
+        if not self.skip_existing:
+            with media_errors():
+                for path in [self.target(stream.name)] if stream.still else self._numbered():
+                    check_target(path, self.overwrite, stream.path)
+
+    def process(self, frame: Frame) -> Frame:
+        path = self.target(self._stream.name if self._stream.still else f"{self._written:05d}")
+        if not (self.skip_existing and path.is_file()):
+            with media_errors():
+                write_picture(path, frame.picture, self.overwrite)
+        self._written += 1
+        return frame
+
+    def end(self, end: End) -> None:
+        if end.complete and not self._stream.still:
+            older = [path for path in self._numbered() if int(path.stem) >= self._written]
+            if older:
+                log.warning("%s and %d more are left from an earlier run", older[0], len(older) - 1)
+
+    def _folder(self) -> Path:
+        return self.path.expanduser()
+
+    def _numbered(self) -> list[Path]:
+        return sorted(path for path in self._folder().glob("*.png") if re.fullmatch("[0-9]{5,}", path.stem))
+
+
+def _input_folders(stream: Stream) -> list[Path]:
+    """Where results could replace the input pictures, or be taken for them in the next run."""
+    assert stream.path
+    return [stream.path.parent, stream.path.resolve().parent] if stream.still else [stream.path]
