@@ -217,12 +217,12 @@ def _mean(points: np.ndarray, labels: np.ndarray, label: np.int32, mean: np.ndar
         for i in range(len(row)):
             total += row[i] * np.float32(labels[i] == label)
         mean[axis] = total / members
-    return members
+    return int(members)
 
 
 @kernel(fastmath=True)
 def _climb(points: np.ndarray, modes: np.ndarray, bandwidth: float) -> np.ndarray:
-    """Move each of `modes` to the mean of its window until it rests. Returns how many points each then has."""
+    """Move each of `modes` to the mean of its window until it rests. Returns how many points each has."""
     crowds, inside = np.zeros(len(modes), np.int64), np.empty(points.shape[1], np.int32)
     reach = np.float32(bandwidth * bandwidth)
     for index in range(len(modes)):

@@ -10,8 +10,7 @@ def confidence_map(mask: np.ndarray, sigma: float, radius: int) -> np.ndarray:
     window = (2 * radius + 1,) * 2
     for side in (mask, ~mask):
         count = cv2.GaussianBlur(side.astype(np.float32), window, sigma, borderType=cv2.BORDER_CONSTANT)
-        count *= side
-        confidence += count / max(count.max(), 1e-12)
+        confidence[side] = count[side] / count[side].max(initial=1e-12)
     return confidence
 
 

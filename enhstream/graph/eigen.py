@@ -17,8 +17,8 @@ _SPARE = 2
 """Starting vectors beyond those wanted, so that none of those is missed."""
 _ROOM = 16
 """Steps between restarts."""
-_MOST_STEPS = 150
-"""For each vector. Only a spectrum with no gap, which leaves the answer open anyway, gets this far."""
+_MOST_STEPS = 40
+"""For each vector, and three times more. A spectrum with no gap leaves the answer open, and ends here."""
 
 
 def working_bytes(size: int, count: int) -> int:
@@ -43,15 +43,21 @@ def eigenvectors(graph: Graph, mass: np.ndarray, count: int = 1) -> tuple[np.nda
         """The direction that improves a vector, or None if it is good enough."""
         vector, residual = space.residual(index)
         step, value, following = inverse.solve(residual), space.values[index], space.values[count]
-        if index < count:
-            gap = max(1 - value / max(following, zero), 0.02)
-            return step if value > zero and _doubt(vector, step, mass) > _TOLERANCE * gap else None
-        # The next vector need only show that it will not sink below the last one wanted.
-        sinking, last = residual @ step, space.values[count - 1]
-        return step if last > max(zero, value - 4 * sinking) and sinking > _TOLERANCE * value else None
+        if index == count:  # the next vector need only show that it will not sink below the last one wanted
+            sinking, last = residual @ step, space.values[count - 1]
+            return step if last > max(zero, value - 4 * sinking) and sinking > _TOLERANCE * value else None
+        if value <= zero:
+            return None
+        allowed = _TOLERANCE * max(1 - value / following, 0.02)
+        if _doubt(vector, step, mass) <= allowed:
+            # Where the preconditioner falls short of the true inverse, the step understates the error.
+            reach = value * (mass * vector) @ inverse.solve(mass * vector)
+            if _doubt(vector, step / min(reach, 1), mass) <= allowed:
+                return None
+        return step
 
     index = settled = steps = 0
-    while settled <= count < space.used and steps < _MOST_STEPS * count:
+    while settled <= count < space.used and steps < _MOST_STEPS * (count + 3):
         step = correction(index)
         if step is not None and space.extend(step):
             settled, steps = 0, steps + 1

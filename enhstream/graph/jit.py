@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import config, event
+from numba.core import event
+
+_config: Any = numba.config  # its settings are made at run time
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -24,7 +26,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if function is None:
         return partial(kernel, **options)
     compiled = numba.njit(function, **{"nogil": True, "error_model": "numpy", **options})
-    if not config.DISABLE_JIT:
+    if not _config.DISABLE_JIT:
         _cache(compiled)
         _notice.kernels.add(compiled)
     return compiled
@@ -35,11 +37,11 @@ def _cache(compiled: Any) -> None:
     try:
         compiled.enable_caching()
     except RuntimeError:
-        chosen = config.CACHE_DIR
+        chosen = _config.CACHE_DIR
         with suppress(OSError, RuntimeError):
-            config.CACHE_DIR = str(_private_folder())
+            _config.CACHE_DIR = str(_private_folder())
             compiled.enable_caching()
-        config.CACHE_DIR = chosen
+        _config.CACHE_DIR = chosen
 
 
 def _private_folder() -> Path:

@@ -81,7 +81,7 @@ def _prolong(
 
 
 @kernel
-def _root(parents: np.ndarray, node: int) -> int:
+def _root(parents: np.ndarray, node: int) -> np.uint32:
     at = np.uint32(node)
     while parents[at] != at:
         parents[at] = parents[parents[at]]

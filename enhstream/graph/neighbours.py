@@ -81,11 +81,11 @@ def _measure(candidates: np.ndarray, own: int, distances: np.ndarray) -> None:
 
 
 @kernel
-def _count_below(distances: np.ndarray, bits: int) -> int:
+def _count_below(distances: np.ndarray, bits: np.int32) -> int:
     limit, count = np.int32(bits).view(np.float32), np.int32(0)
     for i in range(len(distances)):
         count = np.int32(count + np.int32(distances[i] < limit))
-    return count
+    return int(count)
 
 
 @kernel
@@ -96,13 +96,13 @@ def _select(
 
     Counting vectorises and sorting does not, so the limit is found by bisection, on the floats' bits.
     """
-    low, high = 0, np.int64(np.float32(bound).view(np.int32))
-    if _count_below(distances, high) < len(found):
+    low, high = 0, int(np.float32(bound).view(np.int32))
+    if _count_below(distances, np.int32(high)) < len(found):
         return False
     nearer = 0
     while high - low > 1 and nearer < len(found):
-        middle = (low + high) // 2
-        count = _count_below(distances, middle)
+        middle = low + (high - low) // 2
+        count = _count_below(distances, np.int32(middle))
         if count > len(found):
             high = middle
         else:

@@ -15,8 +15,11 @@ _LANES = 64
 """Loops run over multiples of this many pixels, so that none ends in a scalar tail."""
 _BLOCK = 2048
 """Planes are stored in blocks of at most this many pixels, whose values stay in the nearest cache."""
-_CODE = 0xFFFF
-"""The low bits of a float32 weight, which make room for a number that says whose it is."""
+_DROPPED = 14
+"""A weight is kept in 16 bits: a float32 without its top two, always zero, and this many of its lowest.
+That is right to a part in a thousand at any magnitude, and halves the memory traffic that limits speed."""
+_STEP = 0xFFFF
+"""A pixel's strongest edge is its 16-bit weight, followed by these bits for its step and direction."""
 
 
 @lru_cache(maxsize=8)
@@ -32,7 +35,7 @@ def _half_stencil(height: int, width: int, radius: float) -> np.ndarray:
 
 def stencil_bytes(height: int, width: int, radius: float) -> int:
     """How much memory a `StencilGraph`'s weights take."""
-    return 4 * height * width * len(_half_stencil(height, width, radius))
+    return 2 * height * width * len(_half_stencil(height, width, radius))
 
 
 class StencilGraph:
@@ -46,14 +49,14 @@ class StencilGraph:
         channels, height, width = features.shape
         size = height * width
         self._steps = _half_stencil(height, width, radius)
-        if not 0 < 2 * len(self._steps) <= _CODE:
+        if not 0 < 2 * len(self._steps) <= _STEP:
             raise ValueError(f"a radius of {radius} gives no usable graph on {width}×{height} pixels")
         blocks = -(-size // _BLOCK)
         block = -(-size // (blocks * _LANES)) * _LANES
         self._padded = blocks * block + int(self._steps[:, 0].max())
         planes = np.zeros((channels, self._padded), np.float32)
         planes[:, :size] = features.reshape(channels, size)
-        self._weights = np.empty((blocks, len(self._steps), block), np.float32)
+        self._weights = np.empty((blocks, len(self._steps), block), np.uint16)
         degrees, self._strongest = _weigh(
             planes, size, width, self._steps, float(sigma_distance), self._weights
         )
@@ -81,6 +84,16 @@ def _span(block: int, pixels: int) -> int:
     return max(min(block, (pixels + _LANES - 1) // _LANES * _LANES), 0)
 
 
+@kernel
+def _pack(weight: np.float32) -> np.uint16:
+    return np.uint16(np.uint32(np.float32(weight).view(np.uint32) + (1 << _DROPPED - 1)) >> _DROPPED)
+
+
+@kernel
+def _unpack(weight: np.uint16) -> np.float32:
+    return np.uint32(np.uint32(weight) << _DROPPED).view(np.float32)
+
+
 @kernel(fastmath=True)
 def _exp_of_minus(x: np.float32) -> np.float32:
     """exp(-x) as a power of two times a polynomial. The library's `exp` would not vectorise."""
@@ -99,12 +112,13 @@ def _exp_of_minus(x: np.float32) -> np.float32:
 def _weigh(
     features: np.ndarray, size: int, width: int, steps: np.ndarray, sigma_distance: float, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Fill `weights`. Returns each pixel's degree, and its strongest weight with the step's code in it."""
+    """Fill `weights`. Returns each pixel's degree, and its strongest edge."""
     padded, block = features.shape[1], weights.shape[2]
     columns = np.empty(padded, np.int32)
     for pixel in range(padded):
         columns[pixel] = pixel % width if pixel < size else -width * (pixel - size + 1)
-    degrees, strongest = np.zeros(padded, np.float32), np.zeros(padded, np.int32)
+    degrees, strongest = np.zeros(padded, np.float32), np.zeros(padded, np.uint32)
+    exponents = np.empty(block, np.float32)
     for index in range(len(weights)):
         start = index * block
         for step in range(len(steps)):
@@ -112,24 +126,24 @@ def _weigh(
             plane, span = weights[index, step], _span(block, size - other)
             spatial = np.float32(steps[step, 2] / sigma_distance)
             for i in range(span):
-                plane[i] = spatial
+                exponents[i] = spatial
             for channel in range(len(features)):
                 here, there = features[channel, start:], features[channel, other:]
                 for i in range(span):
                     difference = here[i] - there[i]
-                    plane[i] += difference * difference
+                    exponents[i] += difference * difference
             column, other_column = columns[start:], columns[other:]
             for i in range(span):
                 # An offset that runs off the side of the picture, or its end, lands in the wrong column.
                 joined = np.int32(other_column[i] - column[i]) == right
-                weight = _exp_of_minus(plane[i])
-                plane[i] = weight if joined else np.float32(0)
+                weight = _pack(_exp_of_minus(exponents[i]))
+                plane[i] = weight if joined else np.uint16(0)
             for back in range(2):
-                end, code = other if back else start, np.int32(2 * step + back)
+                end, code = other if back else start, np.uint32(2 * step + back)
                 degree, best = degrees[end:], strongest[end:]
                 for i in range(span):
-                    degree[i] += plane[i]
-                    best[i] = max(best[i], np.int32(np.float32(plane[i]).view(np.int32) & ~_CODE | code))
+                    degree[i] += _unpack(plane[i])
+                    best[i] = max(best[i], np.uint32(np.uint32(plane[i]) << 16 | code))
     return degrees[:size], strongest[:size]
 
 
@@ -147,7 +161,7 @@ def _laplacian(weights: np.ndarray, steps: np.ndarray, padded: int, vector: np.n
             other = start + steps[step, 0]
             plane, there, arriving = weights[index, step], values[other:], inflow[other:]
             for i in range(_span(block, size - other)):
-                flow = plane[i] * (here[i] - there[i])
+                flow = _unpack(plane[i]) * (here[i] - there[i])
                 leaving[i] += flow
                 arriving[i] += flow
     result = np.empty(size, np.float64)
@@ -160,21 +174,21 @@ def _laplacian(weights: np.ndarray, steps: np.ndarray, padded: int, vector: np.n
 def _strong_edges(
     weights: np.ndarray, steps: np.ndarray, strongest: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pixel's strongest edge, and those to its right and below."""
+    """Each pixel's strongest edge, and those to the pixels that touch it."""
     size, block = len(strongest), weights.shape[2]
-    first, second = np.empty(3 * size, np.int32), np.empty(3 * size, np.int32)
-    weight = np.empty(3 * size, np.float32)
+    first, second = np.empty(5 * size, np.int32), np.empty(5 * size, np.int32)
+    weight = np.empty(5 * size, np.float32)
     kept = 0
     for pixel in range(size):
-        code = strongest[pixel] & _CODE
+        code = strongest[pixel] & _STEP
         offset = -steps[code >> 1, 0] if code & 1 else steps[code >> 1, 0]
         first[kept], second[kept] = pixel, pixel + offset
-        weight[kept] = np.int32(strongest[pixel]).view(np.float32)
+        weight[kept] = _unpack(np.uint16(strongest[pixel] >> 16))
         kept += 1
-        for step in range(min(len(steps), 2)):
+        for step in range(min(len(steps), 4)):
             if pixel + steps[step, 0] < size:
                 first[kept], second[kept] = pixel, pixel + steps[step, 0]
-                weight[kept] = weights[pixel // block, step, pixel % block]
+                weight[kept] = _unpack(weights[pixel // block, step, pixel % block])
                 kept += weight[kept] > 0
     return first[:kept], second[:kept], weight[:kept]
 
@@ -209,9 +223,9 @@ def _contract(
         for i in range(quarter):
             for part in range(4):
                 at = np.uint64(i + part * quarter)
-                table[row[at] + column[at]] += plane[at]
+                table[row[at] + column[at]] += _unpack(plane[at])
         for i in range(4 * quarter, used):
-            table[row[i] + column[i]] += plane[i]
+            table[row[i] + column[i]] += _unpack(plane[i])
 
     found = 1
     for cell in range(len(table)):

@@ -34,7 +34,7 @@ class Method(Stage):
         height, width = image.shape[:2]
         if (needed := self.memory(height, width)) > MEMORY_LIMIT:
             raise UserError(
-                f"a working picture of {width}×{height} would need {needed / 2**30:.1f} GiB, and the limit is "
+                f"a working picture of {width}×{height} would need {needed / 2**30:.1f} GiB; the limit is "
                 f"{MEMORY_LIMIT // 2**30} GiB. Lower resize.size, or the method's radius or neighbours."
             )
         values = image.reshape(-1)

@@ -11,7 +11,7 @@ from enhstream.stages.methods.base import TwoWay
 
 
 class Psc(TwoWay):
-    """The thesis's preliminary spectral clustering, on each pixel's nearest neighbours in place and colour."""
+    """The thesis's preliminary spectral clustering, on the nearest neighbours in position and colour."""
 
     sigma_color: float = Field(0.03, ge=0.001, le=1, description="The difference in colour that counts as 1.")
     sigma_space: float = Field(1.0, ge=0.5, le=50, description="The distance in pixels that counts as 1.")
