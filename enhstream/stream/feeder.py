@@ -170,6 +170,7 @@ class Feeder:
                 return  # its sender has ended, and a viewer ends with it
             if self._streaming:
                 self._end(End())
+            self._changed.wait_for(lambda: self._stopped or not self._in_flight)
             self.holding = True
             while True:
                 self._changed.wait_for(lambda: self._stopped or (self._commands and not self._in_flight))

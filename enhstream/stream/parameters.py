@@ -49,7 +49,7 @@ def _describe(name: str, field: dict[str, Any], required: bool, definitions: dic
     field = {**definitions.get(field.get("$ref", "").rpartition("/")[2], {}), **field}
     low = field.get("minimum", field.get("exclusiveMinimum"))
     high = field.get("maximum", field.get("exclusiveMaximum"))
-    kind = "choice" if "enum" in field else field.get("type")
+    kind: Any = "choice" if "enum" in field else field.get("type")
     return Parameter(
         name=name,
         kind=kind if kind in ("number", "integer", "boolean", "choice") else "other",

@@ -154,6 +154,8 @@ class Runner:
                     )
             if failure or self._stop_asked:
                 self.feeder.stop(failed=failure is not None)
+                for stage in self._running.values():
+                    stage.stopping.set()
             for worker in workers:
                 worker.check()
             watch()

@@ -34,6 +34,13 @@ class Stage(BaseModel):
         wants: ClassVar = ()
         gives: ClassVar = ()
 
+    _stopping: threading.Event = PrivateAttr(default_factory=threading.Event)
+
+    @property
+    def stopping(self) -> threading.Event:
+        """Set when the run is told to stop, or fails. A stage that waits does so on this, never in a sleep."""
+        return self._stopping
+
     def check(self, layers: set[str]) -> None:
         """Raise UserError if the stage cannot work below stages that give these layers."""
 
@@ -66,13 +73,6 @@ class Source(Stage):
     window: int | None = Field(
         None, ge=1, le=64, description="Frames in flight at once. The default is 1 when live, else up to 6."
     )
-
-    _stopping: threading.Event = PrivateAttr(default_factory=threading.Event)
-
-    @property
-    def stopping(self) -> threading.Event:
-        """Set when the run is ending. A source waits on this, never in a sleep."""
-        return self._stopping
 
     def streams(self) -> int:
         """How many streams to expect, once open."""

@@ -41,12 +41,16 @@ class Stats:
             self.frames += 1
             self._samples.append(_Sample(now, 1000 * (now - captured), stage_ms))
 
+    @property
+    def seconds(self) -> float:
+        """From the first frame's capture until the last one finished."""
+        return self._samples[-1].finished - self._started if self._samples else 0.0
+
     def summary(self, recent: bool = False) -> dict[str, Any]:
         """The figures as JSON-able data: of the whole run, or with rates and times of the last seconds."""
         with self._lock:
             samples, count, since = list(self._samples), self.frames, self._started
-        until = samples[-1].finished if samples else since
-        fps = count / (until - since) if until > since else 0.0
+        fps = count / self.seconds if samples else 0.0
         if recent and samples:
             now = perf_counter()
             window = [sample for sample in samples if sample.finished > now - RECENT_SECONDS]
@@ -57,7 +61,7 @@ class Stats:
         return {
             "frames": count,
             "dropped": self.dropped,
-            "seconds": round(until - since, 3),
+            "seconds": round(self.seconds, 3),
             "fps": round(fps, 2),
             "latency_ms": {f"p{p}": round(latencies[len(latencies) * p // 100], 2) for p in (50, 95)},
             "stages_ms": {

@@ -1,0 +1,42 @@
+"""Turn what Python callers hand over into frames and commands."""
+
+import os
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from enhstream.media.arrays import as_picture
+from enhstream.media.errors import MediaError
+from enhstream.stream.commands import Select
+from enhstream.stream.errors import UserError
+from enhstream.stream.frame import Frame
+
+Points = Iterable[Sequence[float]]
+MaskLike = np.ndarray | str | os.PathLike[str]
+
+
+def as_frame(picture: np.ndarray, index: int = 0, time: Fraction = Fraction(0)) -> Frame:
+    try:
+        image, opacity = as_picture(picture)
+    except MediaError as error:
+        raise UserError(str(error)) from None
+    return Frame(image, index, time, layers={} if opacity is None else {"opacity": opacity})
+
+
+def as_selection(
+    points: Points,
+    not_points: Points,
+    box: Sequence[float] | None,
+    mask: MaskLike | None,
+    correct: bool = False,
+) -> Select:
+    from enhstream.stages.subject.choice import read_mask
+
+    try:
+        pairs = [tuple((float(x), float(y)) for x, y in group) for group in (points, not_points)]
+        x, y, width, height = map(float, (0, 0, 0, 0) if box is None else box)
+    except (TypeError, ValueError):
+        raise UserError("points are a list of (x, y), and a box is (x, y, width, height)") from None
+    chosen = None if mask is None else read_mask(mask)
+    return Select(pairs[0], pairs[1], None if box is None else (x, y, width, height), chosen, correct)

@@ -1,0 +1,203 @@
+"""A pipeline as Python programs use it."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from enhstream.api import configs
+from enhstream.api.inputs import MaskLike, Points, as_frame, as_selection
+from enhstream.api.interrupts import on_interrupt
+from enhstream.api.tap import Tap
+from enhstream.stream.commands import Command, Reset, Set
+from enhstream.stream.config import Config, split_address
+from enhstream.stream.document import plain
+from enhstream.stream.errors import UserError
+from enhstream.stream.frame import Frame, Stream
+from enhstream.stream.node import Chain
+from enhstream.stream.stats import Stats
+
+if TYPE_CHECKING:
+    from enhstream.stream.runner import Runner
+
+STEP_RATE = Fraction(30)
+
+
+class Pipeline:
+    """Stages joined as a config says. Drive it with `run`, `frames` or `step`.
+
+    >>> pipeline = Pipeline.from_config("ncut", input="demo", settings={"resize.size": 25})
+    >>> with pipeline.frames(limit=2) as frames:
+    ...     [frame.mask.shape for frame in frames]
+    [(720, 1280), (720, 1280)]
+    """
+
+    def __init__(self, config: Config) -> None:
+        config.build()
+        self.config = config
+        self._runner: Runner | None = None
+        self._chain: Chain | None = None
+        self._commands: list[Command] = []
+        self._last: tuple[int, tuple[int, ...]] | None = None  # the index and shape of the last step
+
+    @classmethod
+    def from_config(
+        cls,
+        config: configs.ConfigLike,
+        *,
+        input: str | os.PathLike[str] | None = None,
+        outputs: Sequence[str | os.PathLike[str]] | str | os.PathLike[str] = (),
+        settings: Mapping[str, Any] | None = None,
+        render: str | None = None,
+        **options: Any,
+    ) -> Self:
+        """`config` is a path, a shipped name or a dict. The rest are the options of `enhstream run`."""
+        outputs = [outputs] if isinstance(outputs, str | os.PathLike) else outputs
+        return cls(
+            configs.configure(
+                config, input=input, outputs=outputs, settings=settings, render=render, **options
+            )
+        )
+
+    def run(self, limit: int | None = None) -> Stats:
+        """Run from the source to the sinks, until the source ends, `limit` frames have passed or `stop`.
+
+        Ctrl-C and SIGTERM first finish the outputs, and then have their usual effect.
+        """
+        runner = self._start(self.config, limit)
+
+        def interrupt(count: int) -> None:
+            if count > 1:
+                raise KeyboardInterrupt
+            runner.stop()
+
+        try:
+            with on_interrupt(interrupt) as signals:
+                stats = runner.run()
+        finally:
+            self._runner = None
+        if signals:
+            signal.raise_signal(signals[0])
+        return stats
+
+    @contextmanager
+    def frames(self, limit: int | None = None) -> Iterator[Iterator[Frame]]:
+        """Run with the caller's loop in place of the sinks. Leaving the block stops the run."""
+        last = (self.config.trunk() or [self.config.source])[-1]
+        config = self.config.without_sinks().with_stage(f"{Tap.__module__}:Tap", {}, last.name)
+        tap = Tap()
+        runner = self._start(config, limit, {config.entries[-1].name: tap})
+        errors: list[Exception] = []
+
+        def run() -> None:
+            try:
+                errors.extend(map(UserError, runner.run().failures))
+            except Exception as error:
+                errors.append(error)
+            tap.release()
+
+        def loop() -> Iterator[Frame]:
+            yield from tap.frames()
+            if errors:
+                raise errors.pop(0)
+
+        thread = threading.Thread(target=run, name="runner", daemon=True)
+        thread.start()
+        try:
+            yield loop()
+        finally:
+            runner.stop()
+            tap.release()
+            thread.join()
+            self._runner = None
+
+    def step(self, picture: np.ndarray, time: float | Fraction | None = None) -> Frame:
+        """Take the next RGB picture of the caller's own video through the stages, in this thread.
+
+        `time` is in seconds; the default is 30 frames a second. A picture of another size begins a new stream.
+        """
+        if self._chain is None:
+            self._chain = Chain(self.config.trunk()).__enter__()
+        shape = np.shape(picture)[:2]
+        index = self._last[0] + 1 if self._last and self._last[1] == shape else 0
+        moment = index / STEP_RATE if time is None else Fraction(time).limit_denominator(1_000_000)
+        frame = as_frame(picture, index, moment)
+        if index == 0:
+            self._chain.handle(Stream(rate=STEP_RATE))
+        self._last = index, shape
+        for command in self._take_commands():
+            frame = command.join(frame)
+        return self._chain.process(frame)
+
+    def set(self, address: str, value: Any) -> None:
+        """Change `STAGE.PARAMETER`, from the next frame on."""
+        if self._runner or self._chain:
+            command = Set(*split_address(address), plain(value))
+            self.config = self.config.with_command(command)
+            self._command(command)
+        else:
+            changed = self.config.with_setting(address, value)
+            changed.build()
+            self.config = changed
+
+    def select(
+        self,
+        points: Points = (),
+        not_points: Points = (),
+        box: Sequence[float] | None = None,
+        mask: MaskLike | None = None,
+        correct: bool = False,
+    ) -> None:
+        """Choose the subject in the next frame, in input pixels; it is followed from then on.
+
+        With `correct`, the points mend the current mask and do not replace it.
+        """
+        if not any("selection" in stage.wants for stage in self.config.build().values()):
+            raise UserError("only the 'guided' method lets you choose the subject")
+        self._command(as_selection(points, not_points, box, mask, correct))
+
+    def reset(self) -> None:
+        """Forget the past, and any chosen subject."""
+        self._command(Reset())
+
+    def stop(self) -> None:
+        """End `run` or `frames` after the frames in flight. May be called from any thread."""
+        if runner := self._runner:
+            runner.stop()
+
+    def close(self) -> None:
+        """Close the stages that `step` opened."""
+        if self._chain:
+            self._chain.__exit__()
+        self._chain = self._last = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _start(self, config: Config, limit: int | None, own: Mapping[str, Tap] | None = None) -> "Runner":
+        from enhstream.stream.runner import Runner
+
+        if self._runner:
+            raise UserError("this pipeline is already running")
+        if limit is not None and limit < 1:
+            raise UserError(f"limit cannot be {limit}: it should be at least 1")
+        self._runner = Runner(config, limit, self._take_commands(), own)
+        return self._runner
+
+    def _command(self, command: Command) -> None:
+        if runner := self._runner:
+            runner.command(command)
+        else:
+            self._commands.append(command)
+
+    def _take_commands(self) -> list[Command]:
+        commands, self._commands = self._commands, []
+        return commands

@@ -1,0 +1,87 @@
+"""One-call ways to read a file and to segment a picture."""
+
+import os
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from enhstream.api import configs
+from enhstream.api.inputs import MaskLike, Points, as_frame, as_selection
+from enhstream.stream.config import Entry
+from enhstream.stream.errors import UserError
+from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.node import Chain
+from enhstream.stream.stage import Source
+
+
+def read(source: str | os.PathLike[str], **options: Any) -> Generator[Frame, None, None]:
+    """Yield the frames of a video, a still, a folder, a camera or a URL: upright, in RGB, with their times.
+
+    `options` are parameters of the `capture` stage. A folder's bad files are reported after its good ones.
+
+    >>> next(read("demo")).image.shape
+    (720, 1280, 3)
+    """
+    capture = Entry("capture", "capture", {"source": os.fspath(source), **options}).build()
+    assert isinstance(capture, Source)
+    failures = []
+    capture.open()
+    with closing(capture):
+        for message in capture.messages():
+            if isinstance(message, Frame):
+                yield message
+            elif isinstance(message, End) and message.error:
+                failures.append(message.error)
+    if failures:
+        raise UserError("\n".join(failures))
+
+
+def segment(
+    picture: np.ndarray | str | os.PathLike[str],
+    method: str = configs.DEFAULT_METHOD,
+    *,
+    box: Sequence[float] | None = None,
+    points: Points = (),
+    not_points: Points = (),
+    first_mask: MaskLike | None = None,
+    render: str | None = None,
+    **parameters: Any,
+) -> Frame:
+    """Find the subject of one picture: an RGB array, or a file. The result has `mask` and `alpha`.
+
+    `method` names a shipped config. Each of `parameters` goes to the `segment` stage if it has that one, and
+    else to the stages that do, as `size` goes to `resize`. With a `render` style, the result has a `picture`.
+
+    >>> picture = np.zeros((40, 60, 3), np.uint8)
+    >>> picture[10:30, 20:40] = 200
+    >>> int(segment(picture, method="ncut", size=60).mask.sum())
+    400
+    """
+    config = configs.configure(configs.for_method(method), render=render)
+    for name, value in parameters.items():
+        own = name in config["segment"].cls.model_fields
+        config = (
+            config.with_values("segment", {name: value}) if own else configs.with_option(config, name, value)
+        )
+    frame = _only_frame(picture) if isinstance(picture, str | os.PathLike) else as_frame(picture)
+    chain = Chain(entry for entry in config.trunk() if render or entry.kind != "render")
+    selection = as_selection(points, not_points, box, first_mask)
+    if selection.points or selection.not_points or selection.box or selection.mask is not None:
+        if not any("selection" in node.stage.wants for node in chain.nodes):
+            raise UserError("only the 'guided' method lets you choose the subject")
+        frame = selection.join(frame)
+    with chain:
+        chain.handle(Stream(still=True))
+        frame = chain.process(frame)
+        chain.handle(End())
+    return frame
+
+
+def _only_frame(path: str | os.PathLike[str]) -> Frame:
+    with closing(read(path)) as frames:
+        frame = next(frames)
+        if next(frames, None) is not None:
+            raise UserError(f"{path} has more than one picture; use Pipeline.from_config('video', input=...)")
+    return frame

@@ -1,0 +1,45 @@
+"""The command line: argument parsing and printing only. Each command imports what it needs when it runs."""
+
+import os
+import sys
+
+import typer
+
+from enhstream.cli import compare, describe, evaluate, keygen, run, tune
+from enhstream.cli.console import say, show_log
+from enhstream.stream.errors import StageError, UserError
+
+app = typer.Typer(
+    help="A steady mask of the subject in live video, on an ordinary CPU. Try: enhstream run demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    run.run,
+    run.segment,
+    run.view,
+    evaluate.evaluate,
+    compare.compare,
+    tune.tune,
+    describe.stages,
+    describe.check,
+    keygen.keygen,
+):
+    app.command("eval" if command is evaluate.evaluate else None)(command)
+
+
+def main() -> None:
+    # Stages already run side by side, so the libraries' own thread pools would only compete with them.
+    for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(pool, "1")
+    show_log()
+    try:
+        app(prog_name="enhstream")
+    except (UserError, StageError) as error:
+        if os.environ.get("ENHSTREAM_DEBUG"):
+            raise
+        say(f"error: {error}")
+        sys.exit(2 if isinstance(error, UserError) else 1)

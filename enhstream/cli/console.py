@@ -1,0 +1,48 @@
+"""Messages and progress. They go to standard error, which leaves standard output for results."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from enhstream.stream.errors import redact
+
+Advance = Callable[[int, int | None, str], None]
+"""Takes how much is done, the total if known, and a few words to show beside the bar."""
+
+
+def say(message: str) -> None:
+    print(redact(message), file=sys.stderr, flush=True)
+
+
+class _Say(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+def show_log() -> None:
+    log = logging.getLogger("enhstream")
+    log.setLevel(logging.INFO)
+    log.handlers = [_Say()]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Advance]:
+    """A bar on a terminal, which disappears at the end; nothing elsewhere."""
+    if not sys.stderr.isatty():
+        yield lambda done, total, words: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+    )
+    with progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, refresh_per_second=4, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total, words: bar.update(task, completed=done, total=total, description=words)

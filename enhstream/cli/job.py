@@ -1,0 +1,99 @@
+"""Carry out a configured pipeline for the command line: progress, signals, summary and exit status."""
+
+import json
+import os
+from pathlib import Path
+from time import monotonic
+
+import typer
+
+from enhstream.api.interrupts import on_interrupt
+from enhstream.cli.console import progress_bar, say
+from enhstream.offline.batch import is_folder_job, run_folder
+from enhstream.stream.config import Config
+from enhstream.stream.errors import StageError, UserError
+from enhstream.stream.runner import Runner
+from enhstream.stream.stats import Stats
+
+INTERRUPTED = 130
+
+
+def carry_out(
+    config: Config,
+    limit: int | None = None,
+    stats_path: Path | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> None:
+    if stats_path:
+        _check_stats_path(stats_path)
+    if limit is None and is_folder_job(config):
+        with progress_bar() as advance:
+            stats = run_folder(config, jobs, scheduler, advance)
+    elif scheduler:
+        raise UserError("--scheduler is for a whole folder of stills, with a folder as the output")
+    else:
+        stats = _stream(config, limit, stats_path)
+    _save(stats, stats_path)
+    for failure in stats.failures:
+        say(f"error: {failure}")
+    say(_summary(stats))
+    raise typer.Exit(INTERRUPTED if stats.interrupted else 1 if stats.failures else 0)
+
+
+def _stream(config: Config, limit: int | None, stats_path: Path | None) -> Stats:
+    runner = Runner(config, limit)
+    feeder, stats = runner.feeder, runner.totals
+    next_update, told = 0.0, False
+
+    def interrupt(count: int) -> None:
+        if count > 1:
+            os.write(2, b"\x1b[?25h\naborted\n" if os.isatty(2) else b"aborted\n")  # show the cursor again
+            os._exit(INTERRUPTED)
+        if not runner.started.is_set():
+            os._exit(INTERRUPTED)  # nothing is written yet, and a compiler cannot be asked to stop
+        runner.stop()
+
+    with on_interrupt(interrupt), progress_bar() as advance:
+
+        def watch() -> None:
+            nonlocal next_update, told
+            if monotonic() < next_update or not feeder.stream or told:
+                return
+            next_update = monotonic() + 0.25
+            many = feeder.source.streams() > 1
+            total = feeder.source.streams() if many else feeder.stream.frames
+            advance(stats.frames, total, f"{stats.frames / max(stats.seconds, 0.001):.0f} fps")
+            if feeder.holding:
+                told = True
+                _save(stats, stats_path)
+                say("The input has ended. The page keeps its last frame until Ctrl-C.")
+
+        return runner.run(watch)
+
+
+def _check_stats_path(path: Path) -> None:
+    if path.suffix.lower() != ".json" or path.is_dir():
+        raise UserError(f"--stats {path}: the name must be a file's, ending in .json")
+    if not os.access(path.parent, os.W_OK):
+        raise UserError(f"--stats {path}: the folder does not exist or cannot be written to")
+
+
+def _save(stats: Stats, path: Path | None) -> None:
+    try:
+        if path:
+            path.write_text(json.dumps(stats.summary(), indent=2) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise StageError(f"{path}: {error.strerror}") from None
+
+
+def _summary(stats: Stats) -> str:
+    figures = stats.summary()
+    parts = [f"{stats.frames} frame{'s' * (stats.frames != 1)} in {figures['seconds']:.2f} s"]
+    if stats.frames > 1:
+        parts.append(f"{figures['fps']:.1f} fps")
+    if stats.dropped:
+        parts.append(f"{stats.dropped} dropped")
+    if stats.failures:
+        parts.append(f"{len(stats.failures)} failed")
+    return f"{'Interrupted' if stats.interrupted else 'Done'}: {', '.join(parts)}"

@@ -1,0 +1,130 @@
+"""The commands that run a pipeline."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from enhstream.stream.errors import UserError
+
+SOURCES = "A video, a still, a folder, camera:N, an rtsp:// or http:// URL, - (standard input) or demo."
+SINKS = "A video or picture file, a folder/, NAME.jsonl, tcp://HOST:PORT, web or - (Y4M). Repeatable."
+
+ConfigName = Annotated[str, Argument(metavar="CONFIG", help="A YAML file, or the name of a shipped config.")]
+Outputs = Annotated[list[str] | None, Option("--output", "-o", metavar="DST", help=SINKS)]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="STAGE.PARAM=VALUE", help="Change a parameter. Repeatable.")
+]
+Render = Annotated[
+    str | None, Option(metavar="STYLE", help="mask, overlay, cutout, blur, replace, labels or confidence.")
+]
+Live = Annotated[bool, Option("--live", help="Play a file at camera pace, and treat it as a camera.")]
+Sequence = Annotated[bool, Option("--sequence", help="A folder is the frames of one video.")]
+Frames = Annotated[int | None, Option(min=1, metavar="N", help="Stop after N frames.")]
+StatsFile = Annotated[Path | None, Option(metavar="FILE.json", help="Write rates, latencies and times.")]
+FirstMask = Annotated[Path | None, Option(metavar="PNG", help="The subject's mask in the first frame.")]
+Box = Annotated[str | None, Option(metavar="X,Y,W,H", help="The subject is in this box, in input pixels.")]
+Points = Annotated[list[str] | None, Option(metavar="X,Y", help="A point on the subject. Repeatable.")]
+NotPoints = Annotated[list[str] | None, Option(metavar="X,Y", help="A point off the subject. Repeatable.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
+SkipExisting = Annotated[bool, Option("--skip-existing", help="Leave a folder's finished results alone.")]
+Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes to use. The default is all cores.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")]
+
+
+def run(
+    config: ConfigName,
+    input: Annotated[str | None, Option("--input", "-i", metavar="SRC", help=SOURCES)] = None,
+    output: Outputs = None,
+    settings: Settings = None,
+    render: Render = None,
+    live: Live = False,
+    sequence: Sequence = False,
+    frames: Frames = None,
+    stats: StatsFile = None,
+    first_mask: FirstMask = None,
+    box: Box = None,
+    point: Points = None,
+    not_point: NotPoints = None,
+    overwrite: Overwrite = False,
+    skip_existing: SkipExisting = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Run a pipeline from its source to its sinks."""
+    _run(**locals())
+
+
+def segment(
+    input: Annotated[str, Argument(metavar="SRC", help=SOURCES)],
+    output: Annotated[list[str], Option("--output", "-o", metavar="DST", help=SINKS)],
+    method: Annotated[str, Option(metavar="NAME", help="A method, or any shipped config.")] = "guided",
+    settings: Settings = None,
+    render: Render = None,
+    live: Live = False,
+    sequence: Sequence = False,
+    frames: Frames = None,
+    stats: StatsFile = None,
+    first_mask: FirstMask = None,
+    box: Box = None,
+    point: Points = None,
+    not_point: NotPoints = None,
+    overwrite: Overwrite = False,
+    skip_existing: SkipExisting = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Segment a video, a still or a folder. Short for: run METHOD --input SRC --output DST."""
+    arguments = dict(locals())
+    from enhstream.api.configs import for_method
+
+    _run(config=for_method(arguments.pop("method")), **arguments)
+
+
+def view(
+    address: Annotated[str, Argument(help="Where a pipeline sends, such as tcp://HOST:5555.")],
+    output: Outputs = None,
+    frames: Frames = None,
+    keys: Annotated[Path | None, Option(metavar="DIR", help="The keys from 'enhstream keygen'.")] = None,
+    settings: Settings = None,
+    stats: StatsFile = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Watch or record what another pipeline sends."""
+    config = {"stages": [{"receive": {"address": address}}, "web"]}
+    _run(config, output, settings, frames, stats, keys=keys, overwrite=overwrite)
+
+
+def _run(
+    config: Any,
+    output: list[str] | None,
+    settings: list[str] | None,
+    frames: int | None,
+    stats: Path | None,
+    box: str | None = None,
+    point: list[str] | None = None,
+    not_point: list[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> None:
+    from enhstream.api.configs import configure, parse_settings
+    from enhstream.cli.job import carry_out
+
+    configured = configure(
+        config,
+        outputs=output or (),
+        settings=parse_settings(settings or ()),
+        box=box and _numbers(box, "--box", "X,Y,W,H"),
+        points=[_numbers(text, "--point", "X,Y") for text in point or ()],
+        not_points=[_numbers(text, "--not-point", "X,Y") for text in not_point or ()],
+        **options,
+    )
+    carry_out(configured, frames, stats, jobs, scheduler)
+
+
+def _numbers(text: str, option: str, form: str) -> list[float]:
+    try:
+        return [float(part) for part, _ in zip(text.split(","), form.split(","), strict=True)]
+    except ValueError:
+        raise UserError(f"{option} {text}: write {form}, in pixels from the top left corner") from None

@@ -1,0 +1,105 @@
+"""Put a subject before something else. Pictures are H×W×3 uint8, and alpha is H×W uint8."""
+
+import cv2
+import numpy as np
+
+from enhstream.graph.jit import kernel
+from enhstream.graph.resample import fitted, frozen, resized
+
+_BLUR_SIZE = 160
+
+
+def tinted(image: np.ndarray, alpha: np.ndarray, colour: tuple[int, int, int], strength: float) -> np.ndarray:
+    """The picture with the subject washed in `colour`, and outlined where its edge is soft."""
+    result = image.copy()
+    _tint(result, frozen(alpha), np.array(colour, np.int32), round(256 * strength))
+    return result
+
+
+def cut_out(image: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """RGBA. Fully transparent pixels are black, so the file does not hold the background."""
+    result = np.zeros((*alpha.shape, 4), np.uint8)
+    _paste(frozen(image), frozen(alpha), result)
+    return result
+
+
+def before(image: np.ndarray, alpha: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """The subject before `background`, which is written over."""
+    _paste(frozen(image), frozen(alpha), background)
+    return background
+
+
+def blurred_background(image: np.ndarray, alpha: np.ndarray, radius: float) -> np.ndarray:
+    """The picture out of focus by `radius` of its longest side, with no glow of the subject's colours."""
+    shape = fitted(image.shape, _BLUR_SIZE)
+    weight = np.float32(1.001) - resized(alpha, shape) * np.float32(1 / 255)
+    weighted = cv2.merge([plane * weight for plane in cv2.split(resized(image, shape))] + [weight])
+    spread = cv2.GaussianBlur(weighted, (0, 0), radius * max(shape))
+    small = (spread[..., :3] / spread[..., 3:] + 0.5).astype(np.uint8)
+    return resized(small, image.shape)
+
+
+def covering(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The middle of `picture`, scaled to fill `shape` without stretching."""
+    scale = min(picture.shape[0] / shape[0], picture.shape[1] / shape[1])
+    rows, columns = max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
+    top, left = (picture.shape[0] - rows) // 2, (picture.shape[1] - columns) // 2
+    return resized(picture[top : top + rows, left : left + columns], shape)
+
+
+@kernel
+def _extent(row: np.ndarray) -> tuple[int, int]:
+    """The columns between which a row of alpha is not zero."""
+    first, last = 0, len(row)
+    while first < last and row[first] == 0:
+        first += 1
+    while first < last and row[last - 1] == 0:
+        last -= 1
+    return first, last
+
+
+@kernel
+def _tint(picture: np.ndarray, alpha: np.ndarray, colour: np.ndarray, strength: int) -> None:
+    weights = np.empty(256, np.int32)
+    for level in range(256):
+        weights[level] = min(256, strength * level // 255 + level * (255 - level) // 64)
+    red, green, blue = colour[0], colour[1], colour[2]
+    for y in range(len(alpha)):
+        first, last = _extent(alpha[y])
+        cover, row = alpha[y, first:last], picture[y, first:last].reshape(-1)
+        for x in range(len(cover)):
+            weight = weights[cover[x]]
+            row[3 * x] += (red - np.int32(row[3 * x])) * weight >> 8
+            row[3 * x + 1] += (green - np.int32(row[3 * x + 1])) * weight >> 8
+            row[3 * x + 2] += (blue - np.int32(row[3 * x + 2])) * weight >> 8
+
+
+@kernel
+def _paste(image: np.ndarray, alpha: np.ndarray, target: np.ndarray) -> None:
+    """Blend the subject into an RGB target, or copy it with its alpha into an RGBA one."""
+    height, width = alpha.shape
+    transparent = target.shape[2] == 4
+    for y in range(height):
+        first, last = _extent(alpha[y])
+        for x in range(np.uint64(first), np.uint64(last)):
+            cover = np.int64(alpha[y, x])
+            if cover == 0:
+                continue
+            red, green, blue = np.int64(image[y, x, 0]), np.int64(image[y, x, 1]), np.int64(image[y, x, 2])
+            if cover < 255:
+                # An edge pixel holds some of the old background: take the colour of firmer neighbours.
+                total = cover**4
+                red, green, blue = red * total, green * total, blue * total
+                for v in range(max(y - 2, 0), min(y + 3, height), 2):
+                    for u in range(max(np.int64(x) - 2, 0), min(np.int64(x) + 3, width), 2):
+                        weight = np.int64(alpha[v, u]) ** 4 if alpha[v, u] > cover + 32 else 0
+                        red, green = red + weight * image[v, u, 0], green + weight * image[v, u, 1]
+                        blue, total = blue + weight * image[v, u, 2], total + weight
+                red, green, blue = red // total, green // total, blue // total
+                if not transparent:
+                    red = (red * cover + target[y, x, 0] * (255 - cover)) // 255
+                    green = (green * cover + target[y, x, 1] * (255 - cover)) // 255
+                    blue = (blue * cover + target[y, x, 2] * (255 - cover)) // 255
+            target[y, x, 0], target[y, x, 1], target[y, x, 2] = red, green, blue
+            if transparent:
+                target[y, x, 3] = cover

@@ -1,0 +1,128 @@
+"""The `align` stage."""
+
+import itertools
+from importlib import import_module
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from enhstream.graph import tracks
+from enhstream.graph.density import color_bins, color_density, color_log_odds
+from enhstream.graph.resample import warped
+from enhstream.stages.resize import working_picture
+from enhstream.stream.errors import UserError
+from enhstream.stream.frame import Frame, Stream
+from enhstream.stream.stage import Stage
+
+_MOST_PARTS = 64
+_LEAST_LIKENESS = 0.12
+_HIGHEST_ID = 65_535
+
+
+class Align(Stage):
+    """Give the same thing the same label as in the previous frame.
+
+    The two sides of `scores` are swapped when overlap and colour say that they have changed places, unless a
+    `prior` has oriented them. Each separate part of the foreground then gets a lasting id in `labels`, where
+    0 is the background. Without `scores`, k-way `labels` are renumbered by assignment.
+    """
+
+    wants = ("scores", "labels", "small", "prior", "flow")
+    gives = ("labels",)
+
+    patience: int = Field(30, ge=0, le=300, description="Frames for which a lost region keeps its number.")
+    doubt: int = Field(
+        5, ge=1, le=300, description="Frames after which a foreground that holds the border is turned back."
+    )
+
+    _labels: np.ndarray | None = None
+    _known: dict[int, tracks.Region] = {}
+    _last_id: int = 0
+    _colours: np.ndarray | None = None
+    _doubted: int = 0
+
+    def check(self, layers: set[str]) -> None:
+        if not layers & {"scores", "labels"}:
+            raise UserError("it needs the layer 'scores' or 'labels'. Put 'segment' above it.")
+
+    def begin(self, stream: Stream) -> None:
+        self._last_id = 0
+        if not stream.still:
+            import_module("scipy.optimize")  # slow to load, so not in the middle of a video
+
+    def reset(self) -> None:
+        self._labels, self._known, self._colours, self._doubted = None, {}, None, 0
+
+    def process(self, frame: Frame) -> Frame:
+        found = frame["scores" if "scores" in frame else "labels"]
+        picture = working_picture(frame, found.shape)
+        if self._labels is not None and self._labels.shape != found.shape:
+            self.reset()
+        previous = (
+            None if self._labels is None else warped(self._labels, frame.layers.get("flow"), labels=True)
+        )
+        if "scores" not in frame:
+            return frame.with_layers(labels=self._renumber(found, picture, previous, parts=False))
+        scores = found if "prior" in frame else self._orient(found, picture, previous)
+        return frame.with_layers(
+            scores=scores, labels=self._renumber(_parts(scores), picture, previous, parts=True)
+        )
+
+    def _orient(self, scores: np.ndarray, picture: np.ndarray, previous: np.ndarray | None) -> np.ndarray:
+        mask = scores > 0.5
+        if not mask.any():
+            return scores
+        bins = color_bins(picture)
+        # Each vote runs from -1, swap, to 1, keep.
+        border = 1 - 2 * float(np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean())
+        votes = border
+        if previous is not None and self._colours is not None:
+            votes += _agreement(mask, previous > 0) + _agreement(
+                mask, color_log_odds(bins, *self._colours) > 0
+            )
+        swap = votes < 0
+        # The past can hold a subject that touches much of the border, but not an inverted mask.
+        self._doubted = self._doubted + 1 if (-border if swap else border) < -0.4 else 0
+        if self._doubted > self.doubt:
+            swap, self._colours, self._doubted = not swap, None, 0
+        colours = np.stack([color_density(bins, mask != swap), color_density(bins, mask == swap)])
+        self._colours = colours if self._colours is None else 0.9 * self._colours + 0.1 * colours
+        return 1 - scores if swap else scores
+
+    def _renumber(
+        self, labels: np.ndarray, picture: np.ndarray, previous: np.ndarray | None, parts: bool
+    ) -> np.ndarray:
+        now = tracks.regions(labels, picture, first=int(parts))
+        numbers = {}
+        if previous is not None:
+            numbers = tracks.match(now, self._known, labels, previous, _LEAST_LIKENESS if parts else 0)
+        # A part's id is not used again, while k-way labels stay below k.
+        free = (n for n in itertools.count() if n not in numbers.values())
+        for label in (label for label in now if label not in numbers):
+            if parts:
+                self._last_id = self._last_id % _HIGHEST_ID + 1
+            numbers[label] = self._last_id if parts else next(free)
+        self._known = tracks.aged(self._known, self.patience) | {numbers[n]: now[n] for n in now}
+        table = np.zeros(int(labels.max()) + 1, np.uint16)
+        table[list(numbers)] = list(numbers.values())
+        self._labels = table.take(labels)
+        return self._labels
+
+
+def _parts(scores: np.ndarray) -> np.ndarray:
+    """The foreground's largest connected parts, numbered from 1 by size."""
+    count, parts = cv2.connectedComponents((scores > 0.5).view(np.uint8))
+    if count <= 2:
+        return parts
+    largest = np.argsort(-np.bincount(parts.ravel())[1:], kind="stable")[:_MOST_PARTS] + 1
+    table = np.zeros(count, np.int32)
+    table[largest] = np.arange(1, len(largest) + 1)
+    return table.take(parts)
+
+
+def _agreement(mask: np.ndarray, expected: np.ndarray) -> float:
+    """How much more of `expected` than of the rest `mask` covers."""
+    if expected.all() or not expected.any():
+        return 0.0
+    return float(mask[expected].mean() - mask[~expected].mean())

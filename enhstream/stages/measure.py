@@ -1,0 +1,61 @@
+"""The `measure` stage."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from enhstream.graph.resample import nearest
+from enhstream.stream.frame import Frame
+from enhstream.stream.stage import Stage
+
+
+class Measure(Stage):
+    """Describe each part of the subject in `info["parts"]`, largest first, in input pixels.
+
+    A part has an `id`, an `area`, a `centroid` [x, y], a `box` [x, y, width, height], an `outline` of
+    [x, y] corners, and a `confidence` from 0 to 1: its mean score.
+    """
+
+    needs = ("mask", "labels")
+    wants = ("scores",)
+
+    least: float = Field(
+        0.0003, ge=0, le=0.5, description="Smaller parts, as a share of the picture, are left out."
+    )
+    tolerance: float = Field(
+        1.5, ge=0, le=20, description="How far an outline may stray from the mask, in pixels."
+    )
+
+    def process(self, frame: Frame) -> Frame:
+        labels, mask = frame["labels"].astype(np.uint16), frame.mask
+        two_way = "scores" in frame
+        owners = labels
+        if two_way:  # the enlarged mask reaches a little beyond the labels
+            owners = np.where(labels > 0, labels, cv2.dilate(labels, np.ones((7, 7), np.uint8)))
+        x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+        window = np.s_[y : y + height, x : x + width]
+        owners = nearest(owners, mask.shape)[window]
+        parts = []
+        for number in np.unique(labels[labels > 0] if two_way else labels):
+            pixels = ((owners == number) & mask[window]).view(np.uint8)
+            if np.count_nonzero(pixels) > self.least * mask.size:
+                confidence = float(frame["scores"][labels == number].mean()) if two_way else 1.0
+                parts.append(
+                    {"id": int(number), **self._shape(pixels, x, y), "confidence": round(confidence, 3)}
+                )
+        return frame.with_info(parts=sorted(parts, key=lambda part: -part["area"]))
+
+    def _shape(self, pixels: np.ndarray, left: int, top: int) -> dict[str, Any]:
+        moments = cv2.moments(pixels, binaryImage=True)
+        area = moments["m00"]
+        x, y, width, height = cv2.boundingRect(pixels)
+        contours, _ = cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top))
+        outline = cv2.approxPolyDP(max(contours, key=cv2.contourArea), self.tolerance, closed=True)
+        return {
+            "area": round(area),
+            "centroid": [round(left + moments["m10"] / area, 1), round(top + moments["m01"] / area, 1)],
+            "box": [left + x, top + y, width, height],
+            "outline": outline.reshape(-1, 2).tolist(),
+        }

@@ -1,0 +1,111 @@
+"""The `motion` stage."""
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from enhstream.graph.change import differences, exposure, quantile, ramp
+from enhstream.graph.resample import positions, warped
+from enhstream.stream.frame import Frame
+from enhstream.stream.stage import Stage
+
+_SMALLEST = 24
+"""Optical flow needs this many pixels on each side."""
+_CELLS = (10, 8)
+_SETTLING = 12
+"""Frames for which a camera that has moved must rest, to count as still."""
+
+
+class Motion(Stage):
+    """Find what moves, whether the camera does, and where the scene cuts.
+
+    `motion` runs from 0 to 1. With a still camera it is the change from the previous frame; with a moving one
+    it is the optical flow that the camera's own motion does not explain. `info["camera"]` says which.
+    """
+
+    needs = ("small",)
+    gives = ("flow", "motion")
+
+    speed: float = Field(
+        0.5, ge=0.05, le=5, description="Working pixels a frame that count as motion, with a moving camera."
+    )
+    noise: float = Field(7, ge=1, le=50, description="Grey levels of change that do not count as motion.")
+    cut: float = Field(0.5, ge=0.1, le=1, description="The share of the picture that a scene cut changes.")
+
+    _solver: cv2.DISOpticalFlow | None = None
+    _previous: tuple[np.ndarray, np.ndarray] | None = None
+    _anchor: np.ndarray | None = None  # a frame of a moment ago, against which a slow pan shows
+    _anchor_age: int = 0
+    _rested: int = _SETTLING
+
+    def reset(self) -> None:
+        self._previous = self._anchor = None
+        self._rested = _SETTLING
+
+    def process(self, frame: Frame) -> Frame:
+        small = frame["small"]
+        grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+        previous, self._previous = self._previous, (small, grey)
+        at_rest = frame.with_layers(flow=positions(*grey.shape), motion=np.zeros(grey.shape, np.float32))
+        if previous is None or previous[1].shape != grey.shape or min(grey.shape) < _SMALLEST:
+            self._anchor, self._anchor_age = small, 0
+            return at_rest.with_info(camera="still")
+        gain = exposure(small, previous[0])
+        plain, unlit = differences(small, previous[0], gain)
+        shift = self._flow(grey, cv2.convertScaleAbs(previous[1], alpha=float(gain.mean())))
+        flow = positions(*grey.shape) + shift
+        if (plain > 30).mean() > self.cut / 2 and self._is_cut(small, warped(previous[0], flow), gain):
+            self.reset()
+            return self.process(frame).with_info(cut=True)
+        if not self._camera_is_still(small, grey):
+            motion = self._unexplained(shift)
+            return frame.with_layers(flow=flow, motion=motion).with_info(camera="moving")
+        noise = max(self.noise, 3 * quantile(plain, 0.4))
+        motion = np.maximum(ramp(unlit, noise, 2 * noise), 0.4 * ramp(plain, noise, 2 * noise))
+        # Flow spreads from moving things over a plain wall, which has not moved.
+        moving = cv2.dilate((plain > noise / 2).view(np.uint8), np.ones((5, 5), np.uint8))
+        flow = cv2.copyTo(flow, moving, positions(*grey.shape).copy())
+        return frame.with_layers(flow=flow, motion=motion).with_info(camera="still")
+
+    def _flow(self, grey: np.ndarray, previous: np.ndarray) -> np.ndarray:
+        if self._solver is None:
+            self._solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+            self._solver.setPatchStride(3)
+            self._solver.setGradientDescentIterations(8)
+        self._solver.setFinestScale(max(0, round(np.log2(max(grey.shape) / 100))))
+        return self._solver.calc(grey, previous, None)  # type: ignore[call-overload]
+
+    def _is_cut(self, small: np.ndarray, expected: np.ndarray, gain: np.ndarray) -> bool:
+        """Whether neither motion nor a change of exposure explains most of the picture."""
+        even = np.clip(gain, gain.mean() / 1.15, gain.mean() * 1.15).clip(0.4, 2.5)
+        plain, _ = differences(cv2.blur(small, (5, 5)), cv2.blur(expected, (5, 5)), even)
+        return float((plain > 30).mean()) > self.cut
+
+    def _camera_is_still(self, small: np.ndarray, grey: np.ndarray) -> bool:
+        """A moving camera changes nearly every cell that has any detail, all over the picture."""
+        assert self._anchor is not None
+        plain, _ = differences(small, self._anchor, exposure(small, self._anchor))
+        edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        detail, change = (
+            cv2.resize(p.astype(np.float32), _CELLS, interpolation=cv2.INTER_AREA) for p in (edges, plain)
+        )
+        detailed = detail > 4
+        changed = detailed & (change > np.maximum(0.4 * detail, 4))
+        moved = changed.sum() > max(0.7 * detailed.sum(), 0.35 * changed.size)
+        self._rested = 0 if moved else self._rested + 1
+        self._anchor_age += 1
+        if moved or self._anchor_age > _SETTLING:
+            self._anchor, self._anchor_age = small, 0
+        return self._rested >= _SETTLING
+
+    def _unexplained(self, shift: np.ndarray) -> np.ndarray:
+        """How far each pixel's flow is from the one homography that fits most of it."""
+        here = positions(*shift.shape[:2])
+        step = max(shift.shape) // 20
+        sample = np.s_[step // 2 :: step, step // 2 :: step]
+        starts = here[sample].reshape(-1, 2)
+        camera, _ = cv2.findHomography(starts, starts + shift[sample].reshape(-1, 2), cv2.LMEDS, maxIters=40)
+        rest = here + shift - (here if camera is None else cv2.perspectiveTransform(here, camera))
+        speed = cv2.magnitude(*cv2.split(rest))
+        full = max(self.speed, 4 * quantile(speed, 0.5), 0.6 * quantile(speed, 0.98))
+        return ramp(speed, full / 3, full)

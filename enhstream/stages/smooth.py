@@ -1,0 +1,48 @@
+"""The `smooth` stage."""
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from enhstream.graph.resample import warped
+from enhstream.stages.resize import working_picture
+from enhstream.stream.frame import Frame
+from enhstream.stream.stage import Stage
+
+_MEAN = np.full((1, 3), 1 / 3, np.float32)
+
+
+class Smooth(Stage):
+    """Average scores over time, but only where the picture has not changed, so nothing trails."""
+
+    needs = ("scores",)
+    wants = ("small", "flow")
+    gives = ("scores",)
+
+    memory: float = Field(0.85, ge=0, le=0.99, description="The past's share where nothing has changed.")
+    change: float = Field(
+        5,
+        ge=0.5,
+        le=50,
+        description="The change of colour, in grey levels, at which the past stops counting.",
+    )
+
+    _past: tuple[np.ndarray, np.ndarray] | None = None
+
+    def reset(self) -> None:
+        self._past = None
+
+    def process(self, frame: Frame) -> Frame:
+        scores = frame["scores"].astype(np.float32, copy=False)
+        picture = working_picture(frame, scores.shape)
+        # What the user has just asked for shows at once.
+        commanded = frame.info.get("select") or frame.info.get("again")
+        if self._past and self._past[0].shape == scores.shape and not commanded:
+            past_scores, past_picture = self._past
+            changed = cv2.blur(
+                cv2.transform(cv2.absdiff(picture, past_picture).astype(np.float32), _MEAN), (3, 3)
+            )
+            weight = self.memory * np.exp(-np.square(np.minimum(changed / self.change, 5)))
+            scores = scores + weight * (warped(past_scores, frame.layers.get("flow")) - scores)
+        self._past = scores, picture.copy()
+        return frame.with_layers(scores=scores)

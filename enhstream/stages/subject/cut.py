@@ -1,0 +1,64 @@
+"""From a prior to a mask: the biased normalised cut, then min-cut."""
+
+import numpy as np
+from pydantic import Field
+
+from enhstream.graph.biased import affinities, biased_cut, patch_means, superpixels
+from enhstream.graph.density import color_bins, color_density, color_log_odds
+from enhstream.graph.mincut import min_cut
+from enhstream.stream.stage import Stage
+
+_MARGIN = 0.2
+"""Scores stay this far from 0.5 on the side that min-cut chose."""
+
+
+def log_odds(chance: np.ndarray, floor: float = 0.01) -> np.ndarray:
+    return np.log((chance + np.float32(floor)) / (np.float32(1 + floor) - chance))
+
+
+def chance_of(odds: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(odds / 2)
+
+
+class PriorCut(Stage):
+    """The parameters and steps of the cut, apart from where its prior comes from."""
+
+    patches: int = Field(500, ge=50, le=2000, description="How many superpixels the cut works on.")
+    sigma_color: float = Field(3, ge=0.3, le=40, description="The Lab distance over which affinity falls.")
+    sigma_space: float = Field(2, ge=0.2, le=30, description="The same for distance, in superpixels.")
+    bias: float = Field(0.3, ge=0.02, le=10, description="μ: how firmly the cut holds to a sure prior.")
+    cut_weight: float = Field(
+        0.5, ge=0, le=1, description="The cut's share of the evidence, beside the prior's."
+    )
+    color_weight: float = Field(
+        0.4, ge=0, le=2, description="How much the two sides' colour densities count."
+    )
+    smoothness: float = Field(
+        2, ge=0, le=20, description="The cost of an outline in min-cut; 0 leaves it out."
+    )
+
+    def cut(self, small: np.ndarray, prior: np.ndarray, pins: np.ndarray | None = None) -> np.ndarray:
+        """The scores. Where `pins` is positive or negative, the pixel is or is not foreground."""
+        if pins is not None:
+            prior = np.where(pins == 0, prior, pins > 0).astype(np.float32)
+        if prior.max() <= 0.5:
+            return prior
+        odds = log_odds(prior)
+        if self.cut_weight:
+            labels, patches = superpixels(small, self.patches)
+            means = patch_means(labels, prior, len(patches))
+            # Where the prior is unsure, a patch follows the patches that it resembles.
+            bias = self.bias * (0.1 + np.square(2 * means - 1))
+            solution = biased_cut(affinities(patches, self.sigma_color, self.sigma_space), means, bias)
+            odds += np.float32(self.cut_weight) * (log_odds(solution).take(labels) - odds)
+        if self.color_weight:
+            bins, chance = color_bins(small), chance_of(2 * odds)
+            colours = color_log_odds(bins, color_density(bins, chance), color_density(bins, 1 - chance))
+            odds += np.float32(self.color_weight) * colours.clip(-4, 4)
+        if pins is not None:
+            odds += np.float32(1000) * pins
+        scores = chance_of(odds)
+        if not self.smoothness:
+            return scores
+        mask = min_cut(odds, small, self.smoothness)
+        return np.where(mask, np.maximum(scores, 0.5 + _MARGIN), np.minimum(scores, 0.5 - _MARGIN))

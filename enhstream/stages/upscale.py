@@ -1,0 +1,59 @@
+"""The `upscale` stage."""
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from enhstream.graph.matte import coverage, matte
+from enhstream.graph.resample import fitted, resized
+from enhstream.stages.resize import working_picture
+from enhstream.stream.errors import UserError
+from enhstream.stream.frame import Frame
+from enhstream.stream.stage import Stage
+
+
+class Upscale(Stage):
+    """Bring the result back to the input's size, along the picture's edges.
+
+    From k-way `labels`, the foreground is every segment but the one that holds most of the border. A result
+    that is full size already stays as it is. Transparent input pixels are background.
+    """
+
+    wants = ("scores", "labels", "mask", "small", "opacity")
+    gives = ("alpha", "mask")
+
+    radius: int = Field(2, ge=1, le=6, description="How far colours are compared, in working pixels.")
+    trust: float = Field(0.7, ge=0, le=1, description="How much edges count; 0 only interpolates.")
+    sharpness: float = Field(4, ge=1, le=20, description="Higher gives a harder edge.")
+    passes: int = Field(1, ge=1, le=4, description="Steps to enlarge in. More follow finer detail.")
+
+    def check(self, layers: set[str]) -> None:
+        if not layers & {"scores", "labels", "mask"}:
+            raise UserError("it needs the layer 'scores' or 'labels'. Put 'segment' above it.")
+
+    def process(self, frame: Frame) -> Frame:
+        scores = _scores(frame)
+        if scores.shape == frame.image.shape[:2]:
+            alpha = (scores > 0.5).view(np.uint8) * np.uint8(255)
+        else:
+            alpha = self._enlarge(frame, scores)
+        if "opacity" in frame:
+            alpha = cv2.min(alpha, frame["opacity"])
+        return frame.with_layers(alpha=alpha, mask=alpha > 127)
+
+    def _enlarge(self, frame: Frame, scores: np.ndarray) -> np.ndarray:
+        cover, small = coverage(scores), working_picture(frame, scores.shape)
+        sizes = np.geomspace(max(scores.shape), max(frame.image.shape[:2]), self.passes + 1)
+        for size in sizes[1:-1]:
+            larger = resized(frame.image, fitted(frame.image.shape, round(size)))
+            alpha = matte(cover, small, larger, self.radius, self.trust, self.sharpness / 2)
+            cover, small = alpha * np.float32(1 / 255), larger
+        return matte(cover, small, frame.image, self.radius, self.trust, self.sharpness)
+
+
+def _scores(frame: Frame) -> np.ndarray:
+    if "scores" in frame or "labels" not in frame:
+        return frame["scores" if "scores" in frame else "mask"].astype(np.float32, copy=False)
+    labels = frame["labels"]
+    border = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    return (labels != np.bincount(border).argmax()).astype(np.float32)
