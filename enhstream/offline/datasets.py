@@ -85,10 +85,10 @@ def _videos(folder: Path, masks: Path) -> Iterator[Item]:
 
 
 def _masks_of(pictures: list[Path], folder: Path) -> Iterator[Path]:
-    others = sorted(set(list_pictures(folder)) - set(pictures), key=lambda path: (_is_png(path), path))
+    others = sorted(list_pictures(folder), key=_is_png)
     by_stem = {path.stem: path for path in others}  # where there is a choice, the PNG
     for picture in pictures:
-        if picture.stem not in by_stem:
+        if by_stem.get(picture.stem, picture) == picture:
             raise missing_mask(folder / f"{picture.stem}.png", picture)
         yield by_stem[picture.stem]
 

@@ -20,7 +20,8 @@ def preview(image: np.ndarray, mask: np.ndarray, truth: np.ndarray) -> bytes:
     scale = SIDE / max(image.shape[:2])
     size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
     kinds = cv2.resize(mask + truth * np.uint8(2), size, interpolation=cv2.INTER_NEAREST_EXACT)
-    tinted = cv2.addWeighted(resize(image, size), 0.6, _TINTS[kinds], 0.4, 0)
+    grey = cv2.cvtColor(resize(image, size), cv2.COLOR_RGB2GRAY)  # or its own colours would pass for tints
+    tinted = cv2.addWeighted(np.dstack([grey] * 3), 0.6, _TINTS[kinds], 0.4, 0)
     return cv2.imencode(".jpg", tinted[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes()
 
 

@@ -1,0 +1,94 @@
+"""`tune`, `eval` and folder jobs through the command line, by the wall clock and with start-up counted.
+
+The peers would take minutes, so each is timed on a sample of its work and credited with both cores in full.
+"""
+
+import json
+import subprocess
+import sys
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.methods import SOLVERS, _embed, _theirs
+from benchmarks.table import DATA, Row, best_time
+from enhstream.media.reader import read_picture
+from tests.graph import references
+
+CORES = 2
+TRIALS, PICTURES = 50, 100
+SAMPLE = 16
+TRAIN, VAL = DATA / "msra10k-train", DATA / "msra10k-val"
+
+
+def rows() -> Iterator[Row]:
+    with TemporaryDirectory() as folder, threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        cv2.setNumThreads(1)
+        yield from _search_rows(Path(folder))
+        yield from _still_rows(Path(folder))
+
+
+def _search_rows(folder: Path) -> Iterator[Row]:
+    search = ("tune", "tune-ncut", "--data", TRAIN, "--limit", PICTURES, "--trials", TRIALS)
+    _seconds("eval", "ncut", TRAIN, "--limit", 2, "--jobs", 1)  # compiles, if the cache is cold
+    one, two = (_seconds(*search, "--out", folder / str(jobs), "--jobs", jobs) for jobs in (1, CORES))
+    trials = [json.loads(line)["values"] for line in (folder / "1/trials.jsonl").read_text().splitlines()]
+    times: dict[str, float] = {}
+    for solver in SOLVERS:
+        times[solver] = _plain_ncut(solver, trials, min(times.values(), default=np.inf))
+    fastest = min(times, key=times.__getitem__)
+    work = f"tune ncut, {TRIALS} trials on {PICTURES} stills, two cores"
+    peer = f"NumPy and scikit-learn ({fastest}), from {SAMPLE} of its {TRIALS * PICTURES} cuts"
+    yield Row(work, peer, two, times[fastest] * TRIALS * PICTURES / CORES, 20)
+    yield Row(work, "20 seconds", two, 20, 1)
+    yield Row(work, "one core", two, one, 1.7)
+
+
+def _plain_ncut(solver: str, trials: list[dict[str, float]], to_beat: float) -> float:
+    """Seconds a cut, over trials from all through the search, each on another picture."""
+    images = list(references.photographs(TRAIN, 50, SAMPLE))
+    sampled = (trials[int(index)] for index in np.linspace(0, len(trials) - 1, SAMPLE))
+    return _theirs(
+        lambda image: _embed(references.affinity(image, *next(sampled).values()), solver), images, 1, to_beat
+    )
+
+
+def _still_rows(folder: Path) -> Iterator[Row]:
+    pictures = sorted((VAL / "images").iterdir())
+    sample = [read_picture(path) for path in pictures[:: len(pictures) // SAMPLE]]
+    grabcut = np.mean([best_time(partial(_grabcut, image), 1) for image in sample]) * len(pictures) / CORES
+    peer = f"GrabCut on two cores, from {len(sample)} of the stills"
+    _seconds("eval", "guided", VAL, "--limit", 2, "--jobs", 1)
+    job = ("segment", VAL / "images", "--render", "mask", "--jobs", CORES, "-o")
+    ours = min(_seconds(*job, f"{folder}/masks{attempt}/") for attempt in range(2))
+    yield Row(f"{len(pictures)} stills in a folder, to masks", peer, ours, float(grabcut), 40)
+    scored = _seconds("eval", "guided", VAL, "--jobs", CORES)
+    yield Row(f"eval on {len(pictures)} stills", peer, scored, float(grabcut))
+
+
+def _grabcut(image: np.ndarray) -> None:
+    """Five iterations from a box inset by 5%."""
+    height, width = image.shape[:2]
+    box = width // 20, height // 20, width - 2 * (width // 20), height - 2 * (height // 20)
+    cv2.grabCut(
+        image,
+        np.zeros((height, width), np.uint8),
+        box,
+        np.zeros((1, 65)),
+        np.zeros((1, 65)),
+        5,
+        cv2.GC_INIT_WITH_RECT,
+    )
+
+
+def _seconds(*arguments: object) -> float:
+    started = perf_counter()
+    subprocess.run([sys.executable, "-m", "enhstream", *map(str, arguments)], check=True, capture_output=True)
+    return perf_counter() - started

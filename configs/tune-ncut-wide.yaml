@@ -1,0 +1,8 @@
+# ncut beyond the thesis's ranges, under its protocol.
+pipeline: ncut
+objective: {protocol: thesis}
+parameters:
+  segment.radius: {low: 10, high: 50}
+  segment.sigma_i: {low: 0.001, high: 0.5, log: true}
+  segment.sigma_d: {low: 5, high: 1000, log: true}
+  segment.split:
