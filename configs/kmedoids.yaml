@@ -4,7 +4,6 @@ stages:
   - resize: {size: 100}
   - segment: {method: kmedoids}
   - align
-  - smooth
   - upscale
   - render: {style: labels}
   - web

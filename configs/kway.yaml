@@ -4,7 +4,6 @@ stages:
   - resize: {size: 50}
   - segment: {method: kway}
   - align
-  - smooth
   - upscale
   - render: {style: labels}
   - web
