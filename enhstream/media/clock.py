@@ -5,6 +5,8 @@ from fractions import Fraction
 import av
 from av.container import InputContainer
 
+from enhstream.media.container import has_flag
+
 _NUDGE = Fraction(1, 1000)  # the finest step that Matroska keeps
 _LONGEST_GAP = 10
 
@@ -14,7 +16,7 @@ class Clock:
 
     def __init__(self, container: InputContainer) -> None:
         # Broadcast formats may be joined end to end, each piece with a clock of its own.
-        self._spliced = bool(container.format.flags & av.format.Flags.ts_discont.value)
+        self._spliced = has_flag(container, av.format.Flags.ts_discont)
         self._shift = Fraction(0)
         self._last: Fraction | None = None
         self._expected = Fraction(0)

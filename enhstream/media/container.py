@@ -2,8 +2,10 @@
 
 import re
 import ssl
+import warnings
 from pathlib import Path
-from typing import Any
+from time import monotonic
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -11,15 +13,20 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from enhstream.media.errors import MediaError, cause
+from enhstream.media.picture import MAX_STILL_PIXELS
 
 STDIN = "-"
 TIMEOUT = 5.0
+DECODER_LIMITS = {"max_pixels": str(MAX_STILL_PIXELS)}
 
 _URL = re.compile(r"(rtsps?|https?)://(?:.*@)?([^/?#]*)", re.I | re.S)
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf", "concat"}  # FFmpeg draws text files, and follows lists
 _LOW_DELAY = {"probesize": "32", "analyzeduration": "1"}
 # PyAV 18 fails on tags that are not UTF-8 without this argument, and PyAV 19 has dropped it.
 _LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+
+# Which options apply is not known until the input is open, and PyAV 19 warns of the rest.
+warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)
 
 
 def is_url(source: Path | str) -> bool:
@@ -47,16 +54,21 @@ def open_input(source: Path | str, timeout: float = TIMEOUT, live: bool = False)
     else:
         _check_file(Path(source))
         address = f"file:{source}"  # or a colon in the name would make it a protocol
-        options |= {"protocol_whitelist": "file", "pattern_type": "none"}
+        options |= {"protocol_whitelist": "file"} | ({"pattern_type": "none"} if "%" in address else {})
+    began, patience = monotonic(), timeout if is_url(source) else None
     try:
-        patience = timeout if is_url(source) else None
-        container = av.open(address, container_options=options, timeout=patience, **_LENIENT)
-    except (av.InvalidDataError, av.EOFError):
-        problem = "damaged, or not a picture or video"
-    except av.ExitError:
-        problem = f"no answer in {timeout:g} s"
+        container = av.open(
+            address, options=DECODER_LIMITS, container_options=options, timeout=patience, **_LENIENT
+        )
     except av.FFmpegError as error:
-        problem = cause(error)
+        if (
+            patience and monotonic() - began >= patience
+        ):  # which error a timeout gives depends on the protocol
+            problem = f"no answer in {patience:g} s"
+        elif isinstance(error, PermissionError) or (is_url(source) and not isinstance(error, ValueError)):
+            problem = cause(error)
+        else:
+            problem = "damaged, or not a picture or video"
     else:
         if container.format.name not in _TEXT_FORMATS:
             return container
@@ -64,6 +76,10 @@ def open_input(source: Path | str, timeout: float = TIMEOUT, live: bool = False)
         problem = "text, not a picture or video"
     # Raised out here, so that FFmpeg's exception, which holds the whole URL, is not chained to it.
     raise MediaError(f"{name}: {problem}")
+
+
+def has_flag(container: InputContainer, flag: av.format.Flags) -> bool:
+    return bool(container.format.flags & cast(int, flag.value))
 
 
 def picture_track(container: InputContainer, name: str) -> VideoStream:

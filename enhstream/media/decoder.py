@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import cast
 
 import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from enhstream.media.container import DECODER_LIMITS, has_flag
 from enhstream.media.errors import cause
-from enhstream.media.picture import MAX_STILL_PIXELS
 
 DEFAULT_RATE = Fraction(25)
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ignore WebM's alpha
@@ -17,6 +18,10 @@ _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ignore 
 def fraction(rational: Fraction | None) -> Fraction | None:
     """PyAV 19 has a rational type of its own, which is falsy where PyAV 18 gives None."""
     return Fraction(rational.numerator, rational.denominator) if rational else None
+
+
+def new_decoder(name: str) -> av.VideoCodecContext:
+    return cast(av.VideoCodecContext, av.CodecContext.create(name, "r"))
 
 
 class Decoder:
@@ -28,14 +33,14 @@ class Decoder:
         self._codec = track.codec_context
         has_alpha = any(key.lower() == "alpha_mode" and value == "1" for key, value in track.metadata.items())
         if has_alpha and self._codec.name in _ALPHA_DECODERS:
-            self._codec = av.VideoCodecContext.create(_ALPHA_DECODERS[self._codec.name], "r")
-        self._codec.options = {"max_pixels": str(MAX_STILL_PIXELS)}
+            self._codec = new_decoder(_ALPHA_DECODERS[self._codec.name])
+        self._codec.options = dict(DECODER_LIMITS)
         self._codec.thread_count = threads
         self._codec.thread_type = "SLICE" if eager else "AUTO"  # each frame thread delays by a frame
         self._skipped = 0
         self._broke_off: str | None = None
         self._reached = 0.0
-        self.timed = not container.format.flags & av.format.Flags.no_timestamps.value
+        self.timed = not has_flag(container, av.format.Flags.no_timestamps)
         self.rate = self._nominal_rate()
 
     def __iter__(self) -> Iterator[av.VideoFrame]:

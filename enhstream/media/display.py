@@ -45,7 +45,7 @@ class Colours:
 def orientation(frame: av.VideoFrame) -> np.ndarray:
     """The 2×2 matrix that takes a stored pixel's (x, y) row vector to where it is shown."""
     # `frame.side_data` would tie the frame into a cycle, and keep its pixels until the next collection.
-    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     return np.eye(2) if matrix is None else np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2] / 65536
 
 
@@ -67,10 +67,11 @@ def deinterlaced(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
     for (interlaced, *_), run in groupby(
         frames, lambda frame: (frame.interlaced_frame, frame.width, frame.height, frame.format.name)
     ):
-        yield from _filtered(next(run), run) if interlaced else run
+        yield from (_filtered if interlaced else iter)(run)
 
 
-def _filtered(first: av.VideoFrame, rest: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+def _filtered(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    first = next(frames)
     graph = av.filter.Graph()
     source = graph.add(
         "buffer",
@@ -79,7 +80,7 @@ def _filtered(first: av.VideoFrame, rest: Iterable[av.VideoFrame]) -> Iterator[a
     )
     graph.link_nodes(source, graph.add("bwdif", "mode=send_frame"), graph.add("buffersink")).configure()
     stamps = []  # the filter rescales them
-    for frame in chain([first], rest, [None]):
+    for frame in chain([first], frames, [None]):
         if frame is not None:
             stamps.append((frame.pts, frame.duration))
         graph.vpush(frame)

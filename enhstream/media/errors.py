@@ -21,7 +21,8 @@ def cause(error: Exception) -> str:
 @contextmanager
 def writing(name: object, *also: type[Exception]) -> Iterator[None]:
     """Turn an OSError, or one of `also`, into a WriteError that names the output."""
+    failures: tuple[type[Exception], ...] = (OSError, *also)
     try:
         yield
-    except (OSError, *also) as error:
+    except failures as error:
         raise WriteError(f"{name}: cannot write: {cause(error)}") from error

@@ -22,6 +22,8 @@ class Feed:
     """True if pictures arrive at their own pace."""
     timed: bool = True
     """False if the input has no clock, so that its times are only counted from `rate`."""
+    failures: tuple[str, ...] = ()
+    """Why pictures were left out so far, a line for each."""
 
     def __iter__(self) -> Iterator[Picture]:
         raise NotImplementedError

@@ -25,9 +25,9 @@ def check_folder(folder: Path) -> None:
         raise MediaError(f"{nearest}: no permission to write in this folder; choose another output")
 
 
-def check_target(path: Path, overwrite: bool, source: Path | None = None) -> None:
-    """Refuse a path that must not or cannot be written. `source` is the input, which is never replaced."""
-    if same_file(path, source):
+def check_target(path: Path, overwrite: bool, *inputs: Path | None) -> None:
+    """Refuse a path that must not or cannot be written. None of `inputs` is ever replaced."""
+    if any(same_file(path, source) for source in inputs):
         raise MediaError(f"{path} is the input, which is never overwritten; choose another output")
     if os.path.exists(path) and not path.is_file():
         raise MediaError(f"{path} is not an ordinary file; choose another output")

@@ -1,4 +1,4 @@
-"""Assemble a HEIC or AVIF photo. FFmpeg decodes its tiles and its alpha, but PyAV does not say how they fit."""
+"""Assemble a HEIC or AVIF photo. PyAV decodes its tiles and its alpha, but does not say how they fit."""
 
 import struct
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
+from enhstream.media.decoder import new_decoder
 from enhstream.media.display import Colours
 from enhstream.media.errors import MediaError
 from enhstream.media.picture import MAX_STILL_PIXELS, Size, check_size, resize, size_of
@@ -59,7 +60,7 @@ def _assemble(items: _Items, item: int, packets: dict[int, av.Packet], path: Pat
     for (row, column), tile in zip(np.ndindex(rows, columns), tiles, strict=True):
         # A decoder of its own, so that each tile's buffers are freed before the next.
         stored = packets[tile].stream.codec_context
-        codec = av.VideoCodecContext.create(stored.name, "r")
+        codec = new_decoder(stored.name)
         codec.extradata, codec.thread_count = stored.extradata, 1
         (frame,) = codec.decode(packets[tile]) + codec.decode(None)
         place = canvas[row * tile_height :, column * tile_width :][:tile_height, :tile_width]

@@ -99,9 +99,9 @@ class Reader(Feed):
         decoder = Decoder(self._container, track, threads, eager=self.live)
         frames = deinterlaced(decoder)
         head = list(islice(frames, 2 if maybe_still and not photo else 1))
-        if not head:
-            raise stills.undecodable(self.name)
         self.still = maybe_still and len(head) == 1
+        if not head or (self.still and self.path and stills.is_cut_off_gif(self.path)):
+            raise stills.undecodable(self.name, sized=track.codec_context.width > 0)
         self.timed = decoder.timed and not stills.is_picture_format(kind) and kind != "mpjpeg"
         if self.still:
             self.frames, frames = 1, iter(())

@@ -1,6 +1,5 @@
 """Read numbered pictures as the frames of one video."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -11,11 +10,9 @@ from enhstream.media.feed import Feed
 from enhstream.media.picture import Picture
 from enhstream.media.reader import Reader
 
-log = logging.getLogger("enhstream")
-
 
 class PictureSequence(Feed):
-    """A picture that cannot be read is left out with a warning; the others keep their times."""
+    """A picture that cannot be read is left out, and the others keep their times."""
 
     def __init__(self, folder: Path, files: Sequence[Path], rate: Fraction) -> None:
         self.path, self.rate, self.frames = folder, rate, len(files)
@@ -29,7 +26,7 @@ class PictureSequence(Feed):
                 with Reader(file) as reader:
                     picture = next(iter(reader))
             except MediaError as error:
-                log.warning("%s; it is left out", error)
+                self.failures += (str(error),)
                 continue
             if size is None:
                 size, first = picture.size, index

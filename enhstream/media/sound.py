@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Literal
 
 import av
 from av.audio.stream import AudioStream
@@ -19,24 +20,12 @@ from enhstream.media.errors import MediaError, cause
 log = logging.getLogger("enhstream")
 
 # What players expect in each container, which is less than FFmpeg would put there.
+_COMMON = ("aac", "mp3", "alac", "ac3", "eac3")
 _COPIED = {
-    "mp4": ("aac", "mp3", "opus", "flac", "alac", "ac3", "eac3"),
-    "mov": ("aac", "mp3", "alac", "ac3", "eac3", "pcm_s16", "pcm_s24", "pcm_s32", "pcm_f32"),
+    "mp4": (*_COMMON, "opus", "flac"),
+    "mov": (*_COMMON, "pcm_s16", "pcm_s24", "pcm_s32", "pcm_f32"),
     "webm": ("opus", "vorbis"),
-    "matroska": (
-        "aac",
-        "mp3",
-        "mp2",
-        "opus",
-        "vorbis",
-        "flac",
-        "alac",
-        "ac3",
-        "eac3",
-        "dts",
-        "pcm_s16le",
-        "pcm_s24le",
-    ),
+    "matroska": (*_COMMON, "mp2", "opus", "vorbis", "flac", "dts", "pcm_s16le", "pcm_s24le", "pcm_f32le"),
 }
 _RATE = 48000
 
@@ -60,14 +49,14 @@ class Track:
         self._input = open_input(source)
         track = self._input.streams[index]
         assert isinstance(track, AudioStream)
-        self._track = track
+        self._track, self._tick = track, fraction(track.time_base) or Fraction(1, _RATE)
         if track.codec_context.codec.canonical_name.startswith(_COPIED[output.format.name]) and self._fits():
             self._stream = output.add_stream_from_template(track, opaque=True)
             self._packets = self._copied()
         else:
             channels = track.codec_context.channels
             layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(channels, "stereo")
-            codec = "libopus" if output.format.name == "webm" else "aac"
+            codec: Literal["libopus", "aac"] = "libopus" if output.format.name == "webm" else "aac"
             self._stream = output.add_stream(codec, _RATE, layout=layout)
             self._stream.bit_rate = 80_000 * self._stream.layout.nb_channels
             self._packets = self._encoded()
@@ -98,8 +87,7 @@ class Track:
 
     def _shifted(self) -> Iterator[av.Packet]:
         """The input's packets on the output's clock."""
-        clock, tick = Clock(self._input), fraction(self._track.time_base) or Fraction(1, _RATE)
-        last = None
+        clock, tick, last = Clock(self._input), self._tick, None
         try:
             for packet in self._input.demux(self._track):
                 if not packet.size or packet.is_corrupt:
@@ -121,7 +109,7 @@ class Track:
         for packet in self._shifted():
             with suppress(av.FFmpegError):
                 for stripped in strip.filter(packet):
-                    stripped.time_base = self._track.time_base
+                    stripped.time_base = self._tick
                     yield stripped
 
     def _encoded(self) -> Iterator[av.Packet]:
@@ -153,7 +141,7 @@ class Track:
             sample_rate=frame.sample_rate,
             format=frame.format.name,
             layout=frame.layout.name,
-            time_base=self._track.time_base,
+            time_base=self._tick,
         )
         first = written * frame.sample_rate // _RATE
         layout = f"sample_fmts={self._stream.format.name}:channel_layouts={self._stream.layout.name}"

@@ -15,13 +15,14 @@ from enhstream.media.picture import MAX_STILL_PIXELS, MAX_VIDEO_PIXELS, check_si
 Timed = tuple[np.ndarray, Fraction, Fraction | None]
 """RGB or RGBA pixels, their time and their duration."""
 
-_WEBP_HEADER = 30
+_HEADER = 30
 _BATCH_PIXELS = 64_000_000
 
 
-def undecodable(name: object) -> MediaError:
-    limit = MAX_STILL_PIXELS // 10**6
-    return MediaError(f"{name}: damaged or cut off (or over the limit of {limit} megapixels)")
+def undecodable(name: object, sized: bool = True) -> MediaError:
+    """FFmpeg gives no size for a picture over the limit, just as for one with a broken header."""
+    too_large = f"over the limit of {MAX_STILL_PIXELS // 10**6} megapixels"
+    return MediaError(f"{name}: damaged or cut off" if sized else f"{name}: damaged, or {too_large}")
 
 
 def is_picture_format(demuxer: str) -> bool:
@@ -31,7 +32,7 @@ def is_picture_format(demuxer: str) -> bool:
 
 def is_photo(container: InputContainer, path: Path | None) -> bool:
     """Whether the input is one still, even if previews, depth maps or tiles come with it."""
-    if path and container.format.name in ("image2", "jpeg_pipe", "mjpeg"):
+    if path and _is_jpeg(path):
         return path.suffix.lower() not in (".mjpeg", ".mjpg")
     return _is_heif(container)
 
@@ -40,21 +41,25 @@ def decode_photo(container: InputContainer, path: Path) -> np.ndarray | None:
     """A JPEG or HEIF photo, upright, or None for any other kind."""
     if _is_heif(container):
         return heif.decode(container, path)
-    if container.streams.video[0].codec_context.name != "mjpeg":
+    if not _is_jpeg(path):
         return None
     if not container.streams.video[0].codec_context.width:
-        raise undecodable(path)
+        raise undecodable(path, sized=False)
     # FFmpeg fills in the missing part of a cut-off JPEG without a word. OpenCV refuses it, and is faster.
     pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB)
     if pixels is None:
-        raise MediaError(f"{path}: damaged or cut off")
+        raise undecodable(path)
     return pixels
 
 
+def is_cut_off_gif(path: Path) -> bool:
+    """FFmpeg draws what there is of a GIF without a word."""
+    return _header(path).startswith(b"GIF8") and not path.read_bytes().rstrip(b"\0\r\n").endswith(b";")
+
+
 def is_animated_webp(path: Path) -> bool:
-    with path.open("rb") as file:
-        header = file.read(_WEBP_HEADER)
-    return len(header) == _WEBP_HEADER and header[8:16] == b"WEBPVP8X" and bool(header[20] & 2)
+    header = _header(path)
+    return len(header) == _HEADER and header[8:16] == b"WEBPVP8X" and bool(header[20] & 2)
 
 
 def webp_frames(path: Path) -> Iterator[Timed]:
@@ -74,6 +79,15 @@ def webp_frames(path: Path) -> Iterator[Timed]:
             done, time = done + 1, time + duration
     if not done:
         raise undecodable(path)
+
+
+def _header(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_HEADER)
+
+
+def _is_jpeg(path: Path) -> bool:
+    return _header(path).startswith(b"\xff\xd8\xff")
 
 
 def _is_heif(container: InputContainer) -> bool:

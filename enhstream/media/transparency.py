@@ -31,7 +31,7 @@ class Backdrop:
 
 
 def _background_colour(rgba: np.ndarray, opacity: np.ndarray) -> Colour:
-    """A colour that a segmenter takes for background: the visible border's, or else one unlike the subject."""
+    """What a segmenter takes for background: the visible border's colour, or one unlike the subject."""
     border = np.concatenate([rgba[0], rgba[-1], rgba[:, 0], rgba[:, -1]])
     visible = border[border[:, 3] > 127, :3]
     if 2 * len(visible) > len(border):

@@ -88,6 +88,7 @@ class VideoWriter:
         self._durations: dict[int | None, int] = {}
         self._last, self._end = -1, Fraction(0)
         self._tracks: list[Track] = []
+        self._warned = False
         muxer = MUXERS[path.suffix.lower()]
         options = _FRAGMENTS if muxer in ("mp4", "mov") else _CLUSTERS
         self.partial = new_partial(path)
@@ -163,6 +164,10 @@ class VideoWriter:
         return stream
 
     def _frame(self, pixels: np.ndarray) -> av.VideoFrame:
+        if channels_of(pixels) > self._encoder.channels and not self._warned:
+            self._warned = True
+            lost = "colour" if self._encoder.channels == GREY else "transparency"
+            log.warning("%s was begun without %s, so the new style is stored without it", self._path, lost)
         pixels = with_channels(resize(pixels, self._size), self._encoder.channels)
         target = self._encoder.pixel_format
         if target in ("yuv420p", "yuv444p", "yuva420p"):

@@ -38,6 +38,4 @@ def to_yuv(pixels: np.ndarray, pixel_format: str, matrix: np.ndarray = BT709) ->
 
 def planes(frame: av.VideoFrame) -> list[np.ndarray]:
     """Views of an 8-bit planar frame's planes, without the padding of their rows."""
-    return [
-        np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width] for plane in frame.planes
-    ]
+    return [np.asarray(plane).reshape(plane.height, -1)[:, : plane.width] for plane in frame.planes]

@@ -4,9 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from fractions import Fraction
-from itertools import islice
 from pathlib import Path
 from time import monotonic
 
@@ -38,7 +36,7 @@ class Capture(Source):
 
     source: str = Field(
         "camera:0",
-        description="A file, a folder, camera:N, an rtsp:// or http(s):// URL, - for standard input, or demo.",
+        description="A file, a folder, camera:N, an rtsp:// or http(s):// URL, - (standard input) or demo.",
         min_length=1,
         coerce_numbers_to_str=True,
         repr=False,  # a URL may hold a password
@@ -63,7 +61,7 @@ class Capture(Source):
     timeout: float = Field(TIMEOUT, gt=0, le=600, description="Seconds to wait for a URL to send anything.")
 
     _feed: Feed | None = None
-    _stills: dict[Path, str] = {}  # noqa: RUF012 (pydantic copies it)
+    _stills: dict[Path, str] = {}
 
     @property
     def gives(self) -> tuple[str, ...]:
@@ -167,14 +165,14 @@ class Capture(Source):
                 cut = False
         except MediaError as error:
             raise StageError(str(error)) from None
-        yield End(complete=live or not self.stopping.is_set())
+        yield End(complete=live or not self.stopping.is_set(), error="; ".join(feed.failures) or None)
 
 
 def _still(path: Path, name: str) -> Iterator[Stream | Frame | End]:
     yield Stream(name=name, path=path.absolute(), still=True, frames=1)
     try:
-        with closing(Reader(path)) as reader:
-            (picture,) = islice(reader, 1)
+        with Reader(path) as reader:
+            picture = next(iter(reader))
     except MediaError as error:
         yield End(complete=False, error=str(error))
         return

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from enhstream.media.encodings import PICTURES, Codec, Encoding, Preset
 from enhstream.media.files import check_target
+from enhstream.media.folders import list_pictures
 from enhstream.media.writer import VideoWriter, write_picture
 from enhstream.stages.media_errors import media_errors
 from enhstream.stream.errors import UserError
@@ -53,11 +54,8 @@ class File(Sink):
             raise self._many_streams()
         self._stream = stream
         with media_errors():
-            check_target(self._target(), self.overwrite, stream.path)
-        if stream.path and stream.path.is_dir() and self._is_picture() and self._target().exists():
-            with media_errors():
-                for frame in stream.path.iterdir():
-                    check_target(self._target(), self.overwrite, frame)
+            inputs = list_pictures(stream.path) if stream.path and stream.path.is_dir() else [stream.path]
+            check_target(self._target(), self.overwrite, *inputs)
         if self._is_picture() and not stream.still and stream.frames != 1:
             raise self._many_frames()
 

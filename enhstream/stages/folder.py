@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import Field
 
 from enhstream.media.files import check_folder, check_target, same_file
+from enhstream.media.folders import list_pictures
 from enhstream.media.writer import write_picture
 from enhstream.stages.media_errors import media_errors
 from enhstream.stream.errors import UserError
@@ -27,6 +28,7 @@ class Folder(Sink):
 
     _stream: Stream = Stream()
     _written: int = 0
+    _allowed_input: Path | None = None
 
     def target(self, name: str) -> Path:
         """Where the still, or the frame, of this name goes."""
@@ -38,10 +40,11 @@ class Folder(Sink):
 
     def begin(self, stream: Stream) -> None:
         self._stream, self._written = stream, 0
-        if stream.path and any(same_file(self._folder(), place) for place in _input_folders(stream)):
-            raise UserError(f"{self.path} holds the input pictures; write to another folder, or name a file")
-        if not self.skip_existing:
-            with media_errors():
+        with media_errors():
+            folder = stream.path and (stream.path.parent if stream.still else stream.path)
+            if folder and folder.is_dir():
+                self._refuse_input_folder(folder)
+            if not self.skip_existing:
                 for path in [self.target(stream.name)] if stream.still else self._numbered():
                     check_target(path, self.overwrite, stream.path)
 
@@ -65,8 +68,11 @@ class Folder(Sink):
     def _numbered(self) -> list[Path]:
         return sorted(path for path in self._folder().glob("*.png") if re.fullmatch("[0-9]{5,}", path.stem))
 
-
-def _input_folders(stream: Stream) -> list[Path]:
-    """Where results could replace the input pictures, or be taken for them in the next run."""
-    assert stream.path
-    return [stream.path.parent, stream.path.resolve().parent] if stream.still else [stream.path]
+    def _refuse_input_folder(self, folder: Path) -> None:
+        """Results could replace the input pictures there, or be taken for them in the next run."""
+        if folder == self._allowed_input:
+            return
+        linked = [path.resolve().parent for path in list_pictures(folder) if path.is_symlink()]
+        if any(same_file(self._folder(), place) for place in {folder, *linked}):
+            raise UserError(f"{self.path} holds the input pictures; write to another folder, or name a file")
+        self._allowed_input = folder

@@ -1,0 +1,71 @@
+import os
+import random
+from pathlib import Path
+
+import pytest
+
+from enhstream.media.errors import MediaError
+from enhstream.media.files import check_target, new_partial, whole_file
+from enhstream.media.folders import list_pictures, result_names
+from tests.media.kit import names_in
+
+
+def test_a_file_appears_only_when_whole(tmp_path):
+    path = tmp_path / "new" / "a.txt"
+    with whole_file(path) as draft:
+        draft.write_text("all")
+        assert not path.exists()
+    assert path.read_text() == "all" and names_in(path.parent) == ["a.txt"]
+
+
+def test_a_failure_leaves_the_old_file(tmp_path):
+    (path := tmp_path / "a.txt").write_text("old")
+    with pytest.raises(KeyboardInterrupt), whole_file(path, overwrite=True) as draft:
+        draft.write_text("half")
+        raise KeyboardInterrupt
+    assert path.read_text() == "old" and names_in(tmp_path) == ["a.txt"]
+
+
+def test_a_file_that_appears_meanwhile_is_kept(tmp_path):
+    path = tmp_path / "a.txt"
+    with pytest.raises(MediaError, match="appeared"), whole_file(path) as draft:
+        draft.write_text("mine")
+        path.write_text("theirs")
+    assert path.read_text() == "theirs"
+
+
+def test_a_private_file_stays_private(tmp_path):
+    (path := tmp_path / "a.txt").touch(0o600)
+    with whole_file(path, overwrite=True) as draft:
+        draft.write_text("new")
+    assert path.read_text() == "new" and path.stat().st_mode & 0o777 == 0o600
+
+
+def test_only_ordinary_files_in_folders_are_targets(tmp_path):
+    os.mkfifo(tmp_path / "pipe.mp4")
+    with pytest.raises(MediaError, match="not an ordinary file"):
+        check_target(tmp_path / "pipe.mp4", overwrite=True)
+    with pytest.raises(MediaError, match="not a folder"):
+        check_target(tmp_path / "pipe.mp4" / "deep" / "a.mp4", overwrite=True)
+
+
+def test_an_earlier_partial_is_kept(tmp_path):
+    names = [new_partial(tmp_path / "a.b.mp4").name for _ in range(3)]
+    assert names == ["a.b.partial.mp4", "a.b.2.partial.mp4", "a.b.3.partial.mp4"]
+
+
+def test_pictures_are_listed_by_number_without_clutter(tmp_path):
+    pictures = ["1.png", "2.JPG", "10.png", "shot.png", "Shot 2.webp", "shot 010.png"]
+    for name in [*pictures, "._1.png", ".DS_Store", "Thumbs.db", "notes.txt", "clip.mp4"]:
+        (tmp_path / name).touch()
+    (tmp_path / "album.jpg").mkdir()
+    assert [path.name for path in list_pictures(tmp_path)] == pictures
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_result_names_never_collide(seed):
+    pick = random.Random(seed).choices
+    files = sorted(
+        {Path("".join(pick("aA") + pick([".png", ".PNG", ".jpg", "_"], k=n % 3)) + ".png") for n in range(20)}
+    )
+    assert len({name.casefold() for name in result_names(files).values()}) == len(files)

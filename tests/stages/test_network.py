@@ -1,0 +1,238 @@
+"""Network cameras: a real RTSP server, and small HTTP ones, all on loopback."""
+
+import os
+import shutil
+import socket
+import ssl
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from enhstream.stages.capture import Capture
+from enhstream.stream.errors import UserError
+from enhstream.stream.frame import End
+from tests.media.kit import PATIENCE, assert_alike, captured, encode, make_video, scene, tool
+
+SECRET = "hunter2"
+MEDIAMTX = """
+rtspAddress: 127.0.0.1:{port}
+rtspTransports: [tcp]
+rtmp: false
+hls: false
+webrtc: false
+srt: false
+authInternalUsers:
+  - {{user: me, pass: {password}, permissions: [{{action: publish}}, {{action: read}}]}}
+paths:
+  cam:
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(*command, **options):
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+class RtspServer:
+    def __init__(self, process, port, folder):
+        self._process, self._folder = process, folder
+        self.url = f"rtsp://me:{SECRET}@127.0.0.1:{port}/cam"
+        self._await("RTSP")
+
+    @contextmanager
+    def camera(self, size):
+        clip = encode(self._folder / f"{size[0]}.mp4", "-pix_fmt yuv420p -g 2 -bf 0", size=size)
+        reading = ("-v", "quiet", "-re", "-stream_loop", "-1", "-i", clip)
+        with running(
+            tool("ffmpeg"), *reading, "-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", self.url
+        ):
+            self._await("is publishing")
+            yield
+
+    def _await(self, words):
+        assert any(words in line for line in self._process.stdout)
+
+
+@pytest.fixture
+def rtsp(tmp_path):
+    places = os.pathsep.join([os.environ["PATH"], str(Path(sys.prefix, "mediamtx", "bin"))])
+    program = shutil.which("mediamtx", path=places) or pytest.skip("mediamtx is not installed")
+    port = free_port()
+    (config := tmp_path / "mediamtx.yml").write_text(MEDIAMTX.format(port=port, password=SECRET))
+    with running(program, config, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as process:
+        yield RtspServer(process, port, tmp_path)
+
+
+@contextmanager
+def http(respond, tls=None):
+    """A server that answers each request with `respond(handler)`. Yields its address."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            with suppress(OSError):
+                respond(self)
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        try:
+            yield f"http{'s' * bool(tls)}://me:{SECRET}@127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def serve(path, share=1):
+    def respond(handler):
+        data = path.read_bytes()
+        handler.send_response(200)
+        handler.send_header("Content-Length", len(data))
+        handler.end_headers()
+        handler.wfile.write(data[: int(share * len(data))])
+
+    return respond
+
+
+def send_mjpeg(handler):
+    handler.send_response(200)
+    handler.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+    handler.end_headers()
+    jpeg = cv2.imencode(".jpg", scene()[..., ::-1])[1].tobytes()
+    part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(jpeg), jpeg)
+    handler.wfile.write(10 * part)
+
+
+def until_cut(messages):
+    frames = [next(messages)]
+    while not frames[-1].info.get("cut"):
+        frames.append(next(messages))
+    return frames
+
+
+def assert_refused(url, cause, capfd, **values):
+    capture = Capture(source=url, **values)
+    with pytest.raises(UserError, match=cause) as refusal:
+        capture.open()
+    told, error = [repr(capture), *capfd.readouterr()], refusal.value
+    while error:
+        told.append(repr(error))
+        error = error.__context__
+    assert SECRET not in "".join(told)
+
+
+def test_an_rtsp_camera_comes_back_after_a_loss(rtsp, caplog, capfd):
+    with closing(Capture(source=rtsp.url)) as capture:
+        with rtsp.camera((96, 64)):
+            capture.open()
+            messages = capture.messages()
+            stream, *frames = islice(messages, 4)
+        with rtsp.camera((48, 32)):
+            frames += [*until_cut(messages), next(messages)]
+            capture.stopping.set()
+            assert list(messages) == [End()]
+    assert stream.live and stream.path is None
+    assert [frame.index for frame in frames if frame.info.get("cut")] == [len(frames) - 2]
+    assert {frame.image.shape for frame in frames} == {(64, 96, 3)}
+    assert frames[0].time == 0 and all(np.diff([frame.time for frame in frames]) > 0)
+    assert "reconnecting" in caplog.text
+    assert SECRET not in "".join([repr(stream), caplog.text, *capfd.readouterr()])
+
+
+def test_a_wrong_password_is_refused(rtsp, capfd):
+    assert_refused(rtsp.url.replace("me:", "you:"), "401", capfd)
+
+
+@pytest.mark.parametrize("scheme", ["rtsp", "http"])
+def test_a_silent_server_times_out(scheme, capfd):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"{scheme}://me:{SECRET}@127.0.0.1:{silent.getsockname()[1]}/"
+        assert_refused(url, "no answer in 0.2 s", capfd, timeout=0.2)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["rtsp://me:{1}@{0}/a", "HTTP://me:a@{1}@{0}", "rtsp://{0}/user=me_password={1}", "http://{0}?key={1}"],
+)
+def test_no_part_of_an_address_gives_a_password_away(form, capfd):
+    host = f"127.0.0.1:{free_port()}"
+    assert_refused(form.format(host, SECRET), f"{host}: connection refused", capfd)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.ts", "a.mkv"])
+def test_a_file_over_http_ends(tmp_path, caplog, name):
+    path = encode(
+        tmp_path / name, "-c:v libx264 -pix_fmt yuv420p" + " -movflags faststart" * name.endswith("mp4")
+    )
+    with http(serve(path)) as url:
+        stream, *frames, end = captured(f"{url}/{name}")
+    assert not stream.live and len(frames) == 12 and end == End() and not caplog.text
+
+
+def test_a_download_that_breaks_off_is_reported(tmp_path, caplog):
+    with http(serve(encode(tmp_path / "a.mkv", "-c:v mjpeg", frames=30), 0.6)) as url:
+        assert 5 < len(captured(url)) < 25
+    assert "truncated" in caplog.text and SECRET not in caplog.text
+
+
+def test_a_picture_over_http_is_a_still(tmp_path):
+    with http(serve(encode(tmp_path / "a.jpg", "-q:v 2", frames=1))) as url:
+        stream, frame, _ = captured(f"{url}/a.jpg")
+    assert stream.still
+    assert_alike(frame.image, scene())
+
+
+def test_a_stalled_mjpeg_camera_is_reconnected():
+    with ExitStack() as stack:
+        finished = threading.Event()
+        url = stack.enter_context(http(lambda handler: (send_mjpeg(handler), finished.wait(PATIENCE))))
+        stack.callback(finished.set)
+        capture = stack.enter_context(closing(Capture(source=url, timeout=1, every=3)))
+        capture.open()
+        messages = capture.messages()
+        assert next(messages).live
+        assert_alike(until_cut(messages)[-1].image, scene())
+
+
+def test_a_lost_camera_does_not_hold_up_a_stop():
+    with closing(Capture(source="unset")) as capture, ThreadPoolExecutor() as pool:
+        with http(send_mjpeg) as url:
+            capture.source = url
+            capture.open()
+            messages = capture.messages()
+            assert next(messages).live
+        rest = pool.submit(list, messages)
+        capture.stopping.set()
+        assert rest.result(PATIENCE)[-1] == End()
+
+
+def test_https_needs_a_trusted_certificate(tmp_path, monkeypatch, capfd):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([tool("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with http(serve(make_video(tmp_path / "a.mkv")), tls) as url:
+        assert_refused(url, "127.0.0.1", capfd)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert len(captured(url)) == 14

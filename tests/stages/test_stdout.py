@@ -1,0 +1,40 @@
+import subprocess
+
+import numpy as np
+import pytest
+
+from enhstream.stages.stdout import Stdout
+from enhstream.stream.errors import UserError
+from tests.media.kit import ENHSTREAM, PATIENCE, assert_alike, cutout, drive, ffmpeg, mask, scene, video
+
+
+@pytest.mark.parametrize("size", [{}, {"width": 97, "height": 65}])
+def test_ffmpeg_reads_every_style(capfdbinary, size):
+    drive(Stdout(), video([scene(**size), mask(**size), cutout(**size)]))
+    piped = capfdbinary.readouterr().out
+    assert b" F10:1 " in piped[:40]
+    raw = ffmpeg("-i", "-", "-f", "rawvideo", "-pix_fmt", "rgb24", "-", input=piped)
+    colour, grey, cut = np.frombuffer(raw, np.uint8).reshape(3, *scene(**size).shape)
+    assert_alike(colour, scene(**size), 3)
+    assert_alike(grey[..., 0], mask(**size), 2)
+    assert_alike(cut, scene(**size) * (mask(**size)[..., None] // 255), 3)
+
+
+@pytest.mark.parametrize(("marker", "remedy"), [("transparency", "webm"), ("stills", "--sequence")])
+def test_what_y4m_cannot_hold_is_refused(marker, remedy):
+    with pytest.raises(UserError, match=remedy):
+        Stdout().check({"picture", marker})
+
+
+def test_a_reader_that_leaves_ends_the_run_with_one_line(tmp_path):
+    (config := tmp_path / "copy.yaml").write_text(
+        "stages: [capture: {source: demo, width: 320, height: 180}]"
+    )
+    command = [*ENHSTREAM, "run", config, "-o", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        assert run.stdout.read(9) == b"YUV4MPEG2"
+        run.stdout.close()
+        assert run.wait(PATIENCE) == 1
+        assert run.stderr.read().decode().splitlines() == [
+            "error: standard output: cannot write: broken pipe"
+        ]
