@@ -64,7 +64,7 @@ class Arrival(NamedTuple):
 
 
 class Probe(Sink):
-    _arrivals: list[Arrival] = []  # noqa: RUF012 (pydantic copies it)
+    _arrivals: list[Arrival] = []
 
     def process(self, frame: Frame) -> Frame:
         now = time.time()
@@ -195,9 +195,8 @@ def rows() -> Iterator[Row]:
         1,
     )
     yield Row(f"{work}: p95 latency", "33 ms", latency, 0.033, 1)
-    yield Row(
-        f"{work}: CPU a second", "75% of a core", (last.cpu - first.cpu) / (last.clock - first.clock), 0.75, 1
-    )
+    cpu = (last.cpu - first.cpu) / (len(shown) - 1)
+    yield Row(f"{work}: CPU time of {RATE} frames", "75% of a core", cpu * RATE, 0.75, 1)
     yield Row("A 100 ms viewer: p95 frame age", "50 ms", age, 0.05, 1)
     yield Row("A 100 ms viewer: p95 frame age", f"plain PUB/SUB over {SECONDS + 1} s", age, peer_age)
     yield Row("Ten viewers, one frozen: frame period", "no viewers", _period(watched), _period(alone), 0.9)

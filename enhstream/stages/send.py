@@ -1,7 +1,6 @@
 """The sink that offers frames to other hosts."""
 
 import logging
-import threading
 from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
@@ -49,11 +48,6 @@ class Send(Sink):
     _stream: Stream = Stream()
     _cuts: int = 0
     _stop_at_close: bool = False
-    _stopping: threading.Event = PrivateAttr(default_factory=threading.Event)
-
-    @property
-    def stopping(self) -> threading.Event:
-        return self._stopping
 
     @property
     def needs(self) -> tuple[str, ...]:

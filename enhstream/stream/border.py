@@ -28,28 +28,27 @@ def admit(
     timeline: _Timeline | None = None
     lossless, rejected = False, 0
     for message in messages:
-        if message is None and lossless:
-            if not timeline:
-                yield Stream()
-            yield End(complete=False, error="the sender went away before the end of a lossless stream")
-            return
-        if message is None:
+        # A beginning with no end before it is a new sender's, even if the break has not been noticed yet.
+        if message is None or (timeline and isinstance(message, Stream)):
+            if lossless:
+                if not timeline:
+                    yield Stream()
+                yield End(complete=False, error="the sender went away before the end of a lossless stream")
+                return
             if timeline:
                 timeline.broken = True
-        elif isinstance(message, Stream):
+        if isinstance(message, Stream):
             stream, lossless, rejected = _believed(message), not message.live, rejections.count
-            if not (
-                timeline and timeline.broken and stream.live and not (stream.still or timeline.stream.still)
-            ):
+            if not timeline or lossless or stream.still or timeline.stream.still:
                 timeline = _Timeline(stream)
                 yield stream
         elif isinstance(message, End):
             if timeline:
                 yield _ending(message, rejections.count - rejected if lossless else 0)
             timeline = None
-        elif misfit := _misfit(message):
+        elif message is not None and (misfit := _misfit(message)):
             rejections.add(misfit)
-        else:
+        elif message is not None:
             if not timeline:
                 timeline = _Timeline(Stream(live=True))
                 yield timeline.stream

@@ -46,8 +46,11 @@ class Subscriber:
         while not self._stopping.is_set():
             ready = dict(self._poller.poll(WATCH_MS))
             if self._socket not in ready:
-                if ready and self._broke():
+                if self._broken:  # only now, with all that came before the break read
+                    self._reconnect()
                     yield None
+                elif ready:
+                    self._note(recv_monitor_message(self._events)["event"])
                 continue
             message = self._receive()
             if isinstance(message, Signal) and message.what == "stop":
@@ -69,7 +72,7 @@ class Subscriber:
         self._context.destroy(linger=WATCH_MS if self._connected else 0)
 
     def _connect(self) -> None:
-        self._connected = False
+        self._connected = self._broken = False
         self._socket = self._endpoint.socket(self._context, zmq.DEALER, self._max_bytes)
         if self._endpoint.keys:
             keys.present(self._socket, self._endpoint.keys)
@@ -85,6 +88,14 @@ class Subscriber:
             ) from None
         self._tell(_ASK)
 
+    def _reconnect(self) -> None:
+        """ZeroMQ's own reconnecting would not repeat the request that was lost with the connection."""
+        self._socket.disable_monitor()
+        self._events.close(linger=0)
+        self._socket.close()
+        self._stopping.wait(WATCH_MS / 1000)
+        self._connect()
+
     def _tell(self, parts: list[bytes]) -> None:
         with suppress(zmq.Again):
             self._socket.send_multipart(parts, zmq.NOBLOCK)
@@ -98,23 +109,18 @@ class Subscriber:
             self.rejections.add(error)
             return None
 
-    def _broke(self) -> bool:
-        """Handle one event of the socket. Returns whether it was the loss of a working connection."""
-        event = recv_monitor_message(self._events)["event"]
+    def _note(self, event: int) -> None:
         if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
             self._connected, self._failed_handshakes = True, 0
-        elif event & _REFUSALS or (event == zmq.EVENT_DISCONNECTED and not self._connected):
-            self._handshake_failed(certain=bool(event & _REFUSALS))
+        elif event & _REFUSALS:
+            self._handshake_failed(certain=True)
         elif event == zmq.EVENT_DISCONNECTED:
-            # ZeroMQ announces a retry at once, unless it hung up itself over what it was sent.
-            if not self._events.poll(10 * WATCH_MS):
+            self._broken = True
+            if not self._connected:
+                self._handshake_failed(certain=False)
+            elif not self._events.poll(10 * WATCH_MS):
+                # ZeroMQ announces a retry at once, unless it hung up itself over what it was sent.
                 self.rejections.add(f"it is not ZeroMQ's, or is larger than {self._max_bytes} bytes")
-            self._socket.disable_monitor()
-            self._events.close(linger=0)
-            self._socket.close()
-            self._connect()  # afresh, since our request was lost with the connection
-            return True
-        return False
 
     def _handshake_failed(self, certain: bool) -> None:
         self._failed_handshakes += 1
@@ -126,7 +132,9 @@ class Subscriber:
                 f"{address} does not accept the keys in {folder}. The sender needs the folder that they came "
                 "from, with this client in allowed/"
             )
-        problem = f"{address} hangs up. If it is a sender with keys, give yours with --keys DIR"
+        problem = (
+            f"{address} hangs up. Check that a `send` stage listens there; if it has keys, add --keys DIR"
+        )
         if certain:
             raise UserError(problem)
         log.warning("%s", problem)  # a tunnel with no sender behind it yet does the same

@@ -57,6 +57,9 @@ def test_a_lossless_stream_with_a_rejected_frame_is_not_complete():
     assert not end.complete and "rejected" in end.error
 
 
-def test_a_lossless_stream_that_breaks_off_fails():
-    end = admitted(Stream(), numbered(0), None, Stream(), numbered(0), End())[-1]
+@pytest.mark.parametrize("noticed", [[None], []])
+def test_a_restart_is_a_cut_in_a_live_stream_and_fails_a_lossless_one(noticed):
+    _, _, frame = admitted(LIVE, numbered(0), *noticed, LIVE, numbered(5))
+    assert frame.info["cut"] and frame.time == Fraction(1, 30)
+    end = admitted(Stream(), numbered(0), *noticed, Stream(), numbered(0), End())[-1]
     assert not end.complete and "went away" in end.error
