@@ -60,7 +60,8 @@ def sound_of(path):
     with Reader(path) as reader, av.open(str(path)) as container:
         loud, end = [], 0
         for frame in container.decode(audio=0):
-            samples = frame.to_ndarray()[0].reshape(frame.samples, -1)[:, 0]
+            array = frame.to_ndarray()
+            samples = (array.T if frame.format.is_planar else array.reshape(frame.samples, -1)).max(axis=1)
             level = 0.3 if samples.dtype.kind == "f" else 0.3 * np.iinfo(samples.dtype).max
             loud += list(frame.time + np.flatnonzero(samples > level)[:1] / frame.sample_rate)
             end = frame.time + frame.samples / frame.sample_rate
@@ -281,7 +282,8 @@ PLAY = """async data => {
     const pen = new OffscreenCanvas(video.videoWidth, video.videoHeight).getContext("2d");
     pen.drawImage(video, 0, 0);
     const [block, wall] = [[30, 20], [80, 50]].map(([x, y]) => [...pen.getImageData(x, y, 1, 1).data]);
-    return {block, wall, width: video.videoWidth, seconds: video.duration, sound: video.webkitAudioDecodedByteCount};
+    const sound = video.webkitAudioDecodedByteCount;
+    return {block, wall, sound, width: video.videoWidth, seconds: video.duration};
 }"""
 
 
