@@ -58,7 +58,7 @@ class Track:
             layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(channels, "stereo")
             codec: Literal["libopus", "aac"] = "libopus" if output.format.name == "webm" else "aac"
             self._stream = output.add_stream(codec, _RATE, layout=layout)
-            self._stream.bit_rate = 80_000 * self._stream.layout.nb_channels
+            self._stream.codec_context.bit_rate = 80_000 * self._stream.codec_context.channels
             self._packets = self._encoded()
         self._stream.metadata.update({k: v for k, v in track.metadata.items() if k in ("language", "title")})
         self._next: av.Packet | None = None
@@ -144,7 +144,8 @@ class Track:
             time_base=self._tick,
         )
         first = written * frame.sample_rate // _RATE
-        layout = f"sample_fmts={self._stream.format.name}:channel_layouts={self._stream.layout.name}"
+        codec = self._stream.codec_context
+        layout = f"sample_fmts={codec.format.name}:channel_layouts={codec.layout.name}"
         graph.link_nodes(
             source,
             graph.add("aresample", f"{_RATE}:async=1:min_hard_comp=0.02:first_pts={first}"),
