@@ -1,10 +1,14 @@
 """What every benchmark shares: a row of the table, and a way to time a call."""
 
 import os
+import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+import cv2
+import numpy as np
 
 DATA = Path(os.environ.get("ENHSTREAM_SHARED", Path(__file__).parents[2] / "shared")).resolve() / "data"
 
@@ -35,3 +39,18 @@ def best_time(
         function()
         times.append(clock() - started)
     return min(times)
+
+
+def command_time(*command: object, **environment: str) -> float:
+    """The seconds that a command takes by the clock."""
+    started = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    subprocess.run(list(map(str, command)), check=True, env=os.environ | environment, **quiet)
+    return time.perf_counter() - started
+
+
+def grabcut(image: np.ndarray) -> None:
+    """OpenCV's GrabCut: five iterations from a box inset by 5%."""
+    height, width = image.shape[:2]
+    box = (width // 20, height // 20, width - 2 * (width // 20), height - 2 * (height // 20))
+    cv2.grabCut(image, None, box, None, None, 5, cv2.GC_INIT_WITH_RECT)

@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 
+# Tests run side by side, so the libraries' own thread pools would only compete.
+for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+    os.environ.setdefault(pool, "1")
+
 
 @pytest.fixture(scope="session")
 def shared():

@@ -1,8 +1,8 @@
 """Training samples, made afresh from labelled stills.
 
 A sample is a picture, two hints and a target. Without hints the target is whatever stands out. With a rough
-mask as a hint, the target is the object that the mask was made from, and nothing else: that is how the network
-follows a subject from frame to frame. The second hint imitates evidence of motion, faults included.
+mask as a hint, the target is the object that the mask was made from, and nothing else: that is how the
+network follows a subject through video. The second hint imitates evidence of motion, faults included.
 """
 
 from pathlib import Path

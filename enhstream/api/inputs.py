@@ -7,7 +7,8 @@ from fractions import Fraction
 import numpy as np
 
 from enhstream.media.arrays import as_picture
-from enhstream.media.errors import MediaError
+from enhstream.stages.media_errors import media_errors
+from enhstream.stages.subject.choice import read_mask
 from enhstream.stream.commands import Select
 from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame
@@ -17,10 +18,8 @@ MaskLike = np.ndarray | str | os.PathLike[str]
 
 
 def as_frame(picture: np.ndarray, index: int = 0, time: Fraction = Fraction(0)) -> Frame:
-    try:
+    with media_errors():
         image, opacity = as_picture(picture)
-    except MediaError as error:
-        raise UserError(str(error)) from None
     return Frame(image, index, time, layers={} if opacity is None else {"opacity": opacity})
 
 
@@ -31,8 +30,6 @@ def as_selection(
     mask: MaskLike | None,
     correct: bool = False,
 ) -> Select:
-    from enhstream.stages.subject.choice import read_mask
-
     try:
         pairs = [tuple((float(x), float(y)) for x, y in group) for group in (points, not_points)]
         x, y, width, height = map(float, (0, 0, 0, 0) if box is None else box)

@@ -119,7 +119,7 @@ class Pipeline:
     def step(self, picture: np.ndarray, time: float | Fraction | None = None) -> Frame:
         """Take the next RGB picture of the caller's own video through the stages, in this thread.
 
-        `time` is in seconds; the default is 30 frames a second. A picture of another size begins a new stream.
+        `time` is in seconds; the default is 30 frames a second. Another size begins a new stream.
         """
         if self._chain is None:
             self._chain = Chain(self.config.trunk()).__enter__()

@@ -24,7 +24,7 @@ def superpixels(picture: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray
 
 
 def affinities(patches: np.ndarray, sigma_color: float, sigma_space: float) -> np.ndarray:
-    """The dense float32 matrix exp(-|Δcolour| / sigma_color - |Δposition| / sigma_space), zero on the diagonal."""
+    """The dense matrix exp(-|Δcolour| / sigma_color - |Δposition| / sigma_space), with a zero diagonal."""
     weights = _exponents(np.ascontiguousarray(patches.T), np.float32(sigma_color), np.float32(sigma_space))
     np.exp(weights, out=weights)
     np.fill_diagonal(weights, 0)
@@ -32,13 +32,19 @@ def affinities(patches: np.ndarray, sigma_color: float, sigma_space: float) -> n
 
 
 def biased_cut(weights: np.ndarray, prior: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """Solve ((1 + μ) D - W) x = μ D s, for the prior s and each node's bias μ."""
+    """Solve (D - W + B) x = B s, for the prior s and the diagonal B of each node's bias.
+
+    The paper's B is μ D. Here the bias does not grow with the degree, so a plain wall settles on one value,
+    between fingers too, while a patch that resembles no other keeps its prior.
+    """
     return _gauss_seidel(weights, prior.astype(np.float32), bias.astype(np.float32))
 
 
 def patch_means(labels: np.ndarray, plane: np.ndarray, count: int) -> np.ndarray:
     flat = labels.ravel()
-    return np.bincount(flat, plane.ravel(), count) / np.bincount(flat, minlength=count).clip(1)
+    return (np.bincount(flat, plane.ravel(), count) / np.bincount(flat, minlength=count).clip(1)).astype(
+        np.float32
+    )
 
 
 @kernel(fastmath=True)
@@ -104,11 +110,11 @@ def _gauss_seidel(weights: np.ndarray, prior: np.ndarray, bias: np.ndarray) -> n
     for _ in range(200):
         largest_step = 0.0
         for i in range(len(prior)):
-            row, pulled, degree = weights[i], np.float32(0), np.float32(1e-30)
+            row, pulled, degree = weights[i], np.float32(0), np.float32(0)
             for j in range(len(row)):
                 pulled += row[j] * solution[j]
                 degree += row[j]
-            value = (pulled / degree + bias[i] * prior[i]) / (1 + bias[i]) if degree > 1e-28 else prior[i]
+            value = (pulled + bias[i] * prior[i]) / (degree + bias[i])
             largest_step = max(largest_step, abs(value - solution[i]))
             solution[i] = value
         if largest_step < 2e-3:

@@ -5,7 +5,7 @@ import numpy as np
 from enhstream.graph.jit import kernel
 from enhstream.graph.resample import frozen
 
-_DARKEST_SHADOW = 0.5
+_DARKEST_SHADOW = 0.52
 """A shadow leaves at least this share of the light."""
 
 
@@ -18,15 +18,15 @@ def exposure(picture: np.ndarray, reference: np.ndarray, where: np.ndarray | Non
 
 
 def differences(
-    picture: np.ndarray, reference: np.ndarray, gain: np.ndarray
+    picture: np.ndarray, reference: np.ndarray, gain: np.ndarray | tuple[float, ...] = (1, 1, 1)
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Two H×W distances in grey levels from `gain · reference`: plain, and after allowing for more or less light.
+    """Two H×W distances in grey levels from `gain · reference`: plain, and allowing for more or less light.
 
-    >>> wall, shadow, hand = (np.full((1, 1, 3), rgb, np.uint8) for rgb in ((200, 80, 40), (150, 60, 30), (40, 80, 200)))
-    >>> [int(differences(seen, wall, np.ones(3))[1].item()) > 0 for seen in (shadow, hand)]
+    >>> wall, shadow, hand = np.array([(200, 80, 40), (150, 60, 30), (40, 80, 200)], np.uint8)[:, None, None]
+    >>> [differences(seen, wall)[1].item() > 1 for seen in (shadow, hand)]
     [False, True]
     """
-    return _differences(frozen(picture), reference.astype(np.float32, copy=False), gain.astype(np.float32))
+    return _differences(frozen(picture), np.asarray(reference, np.float32), np.asarray(gain, np.float32))
 
 
 @kernel(fastmath=True)
@@ -45,7 +45,7 @@ def _differences(
         r, g, b = np.float32(now[3 * i]), np.float32(now[3 * i + 1]), np.float32(now[3 * i + 2])
         x, y, z = then[3 * i] * gain_r, then[3 * i + 1] * gain_g, then[3 * i + 2] * gain_b
         light = (r * x + g * y + b * z) / (x * x + y * y + z * z + np.float32(1))
-        light = min(max(light, np.float32(_DARKEST_SHADOW)), np.float32(1.15))
+        light = min(max(light, np.float32(_DARKEST_SHADOW)), np.float32(1 / _DARKEST_SHADOW))
         plains[i] = np.sqrt((r - x) ** 2 + (g - y) ** 2 + (b - z) ** 2)
         unlits[i] = np.sqrt((r - light * x) ** 2 + (g - light * y) ** 2 + (b - light * z) ** 2)
     return plain, unlit

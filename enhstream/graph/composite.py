@@ -81,7 +81,7 @@ def _paste(image: np.ndarray, alpha: np.ndarray, target: np.ndarray) -> None:
     transparent = target.shape[2] == 4
     for y in range(height):
         first, last = _extent(alpha[y])
-        for x in range(np.uint64(first), np.uint64(last)):
+        for x in range(max(first, 0), last):
             cover = np.int64(alpha[y, x])
             if cover == 0:
                 continue
@@ -91,7 +91,7 @@ def _paste(image: np.ndarray, alpha: np.ndarray, target: np.ndarray) -> None:
                 total = cover**4
                 red, green, blue = red * total, green * total, blue * total
                 for v in range(max(y - 2, 0), min(y + 3, height), 2):
-                    for u in range(max(np.int64(x) - 2, 0), min(np.int64(x) + 3, width), 2):
+                    for u in range(max(x - 2, 0), min(x + 3, width), 2):
                         weight = np.int64(alpha[v, u]) ** 4 if alpha[v, u] > cover + 32 else 0
                         red, green = red + weight * image[v, u, 0], green + weight * image[v, u, 1]
                         blue, total = blue + weight * image[v, u, 2], total + weight

@@ -41,7 +41,7 @@ def warped(previous: np.ndarray, flow: np.ndarray | None, labels: bool = False) 
     if flow is None or flow.shape[:2] != previous.shape[:2]:
         return previous
     interpolation = cv2.INTER_NEAREST if labels else cv2.INTER_LINEAR
-    return cv2.remap(previous, flow, None, interpolation, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(previous, flow, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
 
 
 @lru_cache(maxsize=8)

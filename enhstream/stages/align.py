@@ -41,13 +41,14 @@ class Align(Stage):
     _last_id: int = 0
     _colours: np.ndarray | None = None
     _doubted: int = 0
+    _still: bool = False
 
     def check(self, layers: set[str]) -> None:
         if not layers & {"scores", "labels"}:
             raise UserError("it needs the layer 'scores' or 'labels'. Put 'segment' above it.")
 
     def begin(self, stream: Stream) -> None:
-        self._last_id = 0
+        self._last_id, self._still = 0, stream.still
         if not stream.still:
             import_module("scipy.optimize")  # slow to load, so not in the middle of a video
 
@@ -56,6 +57,8 @@ class Align(Stage):
 
     def process(self, frame: Frame) -> Frame:
         found = frame["scores" if "scores" in frame else "labels"]
+        if self._still:  # nothing came before, and nothing follows
+            return frame.with_layers(labels=(_parts(found) if "scores" in frame else found).astype(np.uint16))
         picture = working_picture(frame, found.shape)
         if self._labels is not None and self._labels.shape != found.shape:
             self.reset()
@@ -118,7 +121,7 @@ def _parts(scores: np.ndarray) -> np.ndarray:
     largest = np.argsort(-np.bincount(parts.ravel())[1:], kind="stable")[:_MOST_PARTS] + 1
     table = np.zeros(count, np.int32)
     table[largest] = np.arange(1, len(largest) + 1)
-    return table.take(parts)
+    return table[parts]
 
 
 def _agreement(mask: np.ndarray, expected: np.ndarray) -> float:

@@ -85,7 +85,7 @@ class Capture(Source):
         for path, name in self._stills.items():
             if self.stopping.is_set():
                 return
-            yield from _still(path, name)
+            yield from read_still(path, name)
 
     def close(self) -> None:
         if self._feed:
@@ -168,7 +168,7 @@ class Capture(Source):
         yield End(complete=live or not self.stopping.is_set(), error="; ".join(feed.failures) or None)
 
 
-def _still(path: Path, name: str) -> Iterator[Stream | Frame | End]:
+def read_still(path: Path, name: str) -> Iterator[Stream | Frame | End]:
     yield Stream(name=name, path=path.absolute(), still=True, frames=1)
     try:
         with Reader(path) as reader:

@@ -34,7 +34,7 @@ class Motion(Stage):
 
     _solver: cv2.DISOpticalFlow | None = None
     _previous: tuple[np.ndarray, np.ndarray] | None = None
-    _anchor: np.ndarray | None = None  # a frame of a moment ago, against which a slow pan shows
+    _anchor: np.ndarray | None = None  # the detail of a moment ago, against which a slow pan shows
     _anchor_age: int = 0
     _rested: int = _SETTLING
 
@@ -48,16 +48,18 @@ class Motion(Stage):
         previous, self._previous = self._previous, (small, grey)
         at_rest = frame.with_layers(flow=positions(*grey.shape), motion=np.zeros(grey.shape, np.float32))
         if previous is None or previous[1].shape != grey.shape or min(grey.shape) < _SMALLEST:
-            self._anchor, self._anchor_age = small, 0
+            self._anchor = None
+            self._camera_is_still(grey)
             return at_rest.with_info(camera="still")
         gain = exposure(small, previous[0])
+        gain = np.clip(gain, gain.mean() / 1.15, gain.mean() * 1.15).clip(0.4, 2.5)  # as a camera might
         plain, unlit = differences(small, previous[0], gain)
         shift = self._flow(grey, cv2.convertScaleAbs(previous[1], alpha=float(gain.mean())))
         flow = positions(*grey.shape) + shift
         if (plain > 30).mean() > self.cut / 2 and self._is_cut(small, warped(previous[0], flow), gain):
             self.reset()
             return self.process(frame).with_info(cut=True)
-        if not self._camera_is_still(small, grey):
+        if not self._camera_is_still(grey):
             motion = self._unexplained(shift)
             return frame.with_layers(flow=flow, motion=motion).with_info(camera="moving")
         noise = max(self.noise, 3 * quantile(plain, 0.4))
@@ -77,25 +79,26 @@ class Motion(Stage):
 
     def _is_cut(self, small: np.ndarray, expected: np.ndarray, gain: np.ndarray) -> bool:
         """Whether neither motion nor a change of exposure explains most of the picture."""
-        even = np.clip(gain, gain.mean() / 1.15, gain.mean() * 1.15).clip(0.4, 2.5)
-        plain, _ = differences(cv2.blur(small, (5, 5)), cv2.blur(expected, (5, 5)), even)
+        plain, _ = differences(cv2.blur(small, (5, 5)), cv2.blur(expected, (5, 5)), gain)
         return float((plain > 30).mean()) > self.cut
 
-    def _camera_is_still(self, small: np.ndarray, grey: np.ndarray) -> bool:
-        """A moving camera changes nearly every cell that has any detail, all over the picture."""
-        assert self._anchor is not None
-        plain, _ = differences(small, self._anchor, exposure(small, self._anchor))
-        edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-        detail, change = (
-            cv2.resize(p.astype(np.float32), _CELLS, interpolation=cv2.INTER_AREA) for p in (edges, plain)
+    def _camera_is_still(self, grey: np.ndarray) -> bool:
+        """A moving camera leaves next to no fine detail where it was a moment ago."""
+        detail = cv2.Laplacian(grey, cv2.CV_32F)
+        anchor = detail if self._anchor is None else self._anchor
+        energy, shared = (
+            cv2.resize(plane, _CELLS, interpolation=cv2.INTER_AREA)
+            for plane in (detail * detail + anchor * anchor, 2 * detail * anchor)
         )
-        detailed = detail > 4
-        changed = detailed & (change > np.maximum(0.4 * detail, 4))
-        moved = changed.sum() > max(0.7 * detailed.sum(), 0.35 * changed.size)
+        likeness = (shared / energy.clip(1))[energy > 30]
+        moved = (likeness < 0.7).sum() > 0.45 * energy.size and (likeness > 0.85).sum() < 0.05 * energy.size
+        if moved and (self._rested or (likeness > 0.85).any()):  # or is the picture only full of traffic?
+            shift, strength = cv2.phaseCorrelate(detail.copy(), anchor.copy())
+            moved = strength < 0.08 or max(map(abs, shift)) > 0.2 / strength  # a weak peak is less exact
         self._rested = 0 if moved else self._rested + 1
         self._anchor_age += 1
-        if moved or self._anchor_age > _SETTLING:
-            self._anchor, self._anchor_age = small, 0
+        if moved or self._anchor is None or self._anchor_age > _SETTLING:
+            self._anchor, self._anchor_age = detail, 0
         return self._rested >= _SETTLING
 
     def _unexplained(self, shift: np.ndarray) -> np.ndarray:

@@ -10,7 +10,8 @@ from pydantic import Field, field_validator
 
 from enhstream.graph import composite
 from enhstream.graph.resample import nearest, resized
-from enhstream.stream.errors import UserError
+from enhstream.media.reader import read_picture
+from enhstream.stages.media_errors import media_errors
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
 
@@ -108,10 +109,5 @@ def _colour(text: str) -> tuple[int, ...] | None:
 
 
 def _read(path: Path) -> np.ndarray:
-    from enhstream.media.errors import MediaError
-    from enhstream.media.reader import read_picture
-
-    try:
+    with media_errors():
         return read_picture(path)
-    except MediaError as error:
-        raise UserError(str(error)) from None

@@ -48,6 +48,9 @@ class Saliency(Stage):
         return ("prior",) if self.model else ("prior", "guess")
 
     def open(self) -> None:
+        if not self.model:
+            network.warm_up()
+            return
         try:
             self._estimate(np.zeros((8, 8, 3), np.uint8))
         except OSError as error:

@@ -34,7 +34,7 @@ class Upscale(Stage):
     def process(self, frame: Frame) -> Frame:
         scores = _scores(frame)
         if scores.shape == frame.image.shape[:2]:
-            alpha = (scores > 0.5).view(np.uint8) * np.uint8(255)
+            alpha: np.ndarray = (scores > 0.5).view(np.uint8) * np.uint8(255)
         else:
             alpha = self._enlarge(frame, scores)
         if "opacity" in frame:

@@ -39,7 +39,7 @@ def parameters(stage: type[Stage]) -> dict[str, Parameter]:
 
 
 def tunable(stage: type[Stage]) -> dict[str, Parameter]:
-    """The parameters that a remote page may change: numbers, switches and choices between source and sinks."""
+    """What a page may change: the numbers, switches and choices of stages between source and sinks."""
     if issubclass(stage, Source | Sink):
         return {}
     return {name: parameter for name, parameter in parameters(stage).items() if parameter.kind != "other"}

@@ -17,11 +17,13 @@ def installed() -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group=GROUP)}
 
 
-def methods(kind: str) -> list[str]:
+@cache
+def methods(kind: str) -> tuple[str, ...]:
     """The values of `method` that the stage `kind` takes; none for most stages."""
-    return [name.partition(".")[2] for name in installed() if name.startswith(f"{kind}.")]
+    return tuple(name.partition(".")[2] for name in installed() if name.startswith(f"{kind}."))
 
 
+@cache
 def find(kind: str, method: str | None = None) -> type[Stage]:
     """Import the class for a stage name or `module:Class`, or for one of that stage's methods."""
     name = method or kind

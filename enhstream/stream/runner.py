@@ -112,6 +112,14 @@ class Runner:
         for link in self._outputs:
             link.send(message)
 
+    def _halt(self, workers: list[Worker], failed: bool) -> None:
+        for stage in self._running.values():
+            if stage is not self.feeder.source:  # the feeder tells it, once it has noted why
+                stage.stopping.set()
+        for worker in workers:
+            worker.stop()
+        self.feeder.stop(failed)
+
     def _disconnect(self) -> None:
         self.feeder.stop(failed=True)
         for link in self._outputs:
@@ -130,6 +138,7 @@ class Runner:
         finished: dict[zmq.Socket, deque[Frame]] = {socket: deque() for socket in links}
         unready = running = len(links)
         failure: Exception | None = None
+        halted = False
         poller = zmq.Poller()
         for socket in links:
             poller.register(socket, zmq.POLLIN)
@@ -152,10 +161,9 @@ class Runner:
                     failure = failure or (UserError if message.what == "refused" else StageError)(
                         message.text
                     )
-            if failure or self._stop_asked:
-                self.feeder.stop(failed=failure is not None)
-                for stage in self._running.values():
-                    stage.stopping.set()
+            if (failure or self._stop_asked) and not halted:
+                halted = True
+                self._halt(workers, failed=failure is not None)
             for worker in workers:
                 worker.check()
             watch()

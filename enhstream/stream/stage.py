@@ -38,7 +38,7 @@ class Stage(BaseModel):
 
     @property
     def stopping(self) -> threading.Event:
-        """Set when the run is told to stop, or fails. A stage that waits does so on this, never in a sleep."""
+        """Set when the run is told to stop, or fails. A stage waits on this, never in a sleep."""
         return self._stopping
 
     def check(self, layers: set[str]) -> None:

@@ -1,7 +1,8 @@
 """Stages in a process of their own: the parent's handle, and the child's main program.
 
 They talk in lines of JSON on the child's standard input and output: the config goes in, the addresses that
-the child has bound come out, and everyone's addresses go in. The child lives as long as its input is open.
+the child has bound come out, and everyone's addresses go in. Any later line says that the run is stopping.
+The child lives as long as its input is open.
 """
 
 import json
@@ -47,6 +48,10 @@ class Worker:
     def start(self, addresses: Mapping[str, str]) -> None:
         self._tell(addresses)
 
+    def stop(self) -> None:
+        """Set `stopping` on the worker's stages."""
+        self._tell("stop")
+
     def check(self) -> None:
         """Raise if the process has died."""
         if self._process.poll() is not None:
@@ -88,7 +93,9 @@ def serve(name: str) -> None:
         host = Host(config, stages, name, brief["folder"])
         print(json.dumps(host.addresses), file=parent, flush=True)
         host.start(json.loads(input()))
-        sys.stdin.read()
+        for _ in sys.stdin:
+            for stage in stages.values():
+                stage.stopping.set()
     except (EOFError, BrokenPipeError):
         return  # the parent went away during start-up
     finally:

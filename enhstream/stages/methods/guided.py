@@ -1,6 +1,5 @@
 """The default method: a prior-guided cut that follows its subject through video."""
 
-import copy
 from pathlib import Path
 from typing import Literal
 
@@ -32,7 +31,12 @@ class Guided(PriorCut):
     subject: Literal["auto", "moving", "prior"] = Field(
         "auto", description="`moving` leaves out whatever rests, such as a body; `prior` ignores the past."
     )
-    closer_look: bool = Field(False, description="In a still, run the network again on the subject alone.")
+    motion_weight: float = Field(
+        3, ge=0, le=8, description="In video: how strongly what rests, or is known background, is ruled out."
+    )
+    closer_look: bool = Field(
+        False, description="In a still or a first frame, run the network again on the subject alone."
+    )
     box: tuple[float, float, float, float] | None = Field(
         None, description="[x, y, width, height] around it."
     )
@@ -51,7 +55,7 @@ class Guided(PriorCut):
 
     def begin(self, stream: Stream) -> None:
         if not stream.still:
-            network.infer(network.planes(np.zeros((1, 1, 3), np.uint8)))  # load it before frames queue up
+            network.warm_up()
         chosen = self.box or self.points or self.not_points or self.first_mask
         choice = Select(tuple(self.points), tuple(self.not_points), self.box, self._first_mask)
         self._first_choices = [choice] if chosen else []
@@ -60,31 +64,25 @@ class Guided(PriorCut):
         self._tracker, self._before, self._choices = None, None, []
 
     def process(self, frame: Frame) -> Frame:
-        if frame.info.get("again"):
-            self._tracker = self._before
-        else:
+        if not frame.info.get("again"):
             self._before, self._choices, self._first_choices = self._tracker, self._first_choices, []
         self._choices = self._choices + Select.riding(frame)
         small, prior = frame["small"], frame["prior"]
-        if (
-            prior.shape != small.shape[:2]
-            or prior.dtype != np.float32
-            or not np.array_equal(prior, frame.layers.get("guess"))
-        ):
+        only_a_guess = self.subject != "prior" and "guess" in frame and np.array_equal(prior, frame["guess"])
+        if not only_a_guess:
             prior = resized(np.nan_to_num(prior.astype(np.float32)).clip(0, 1), small.shape)
-            overrules = False
-        else:
-            overrules = self.subject != "prior"
-        frame_ = frame.with_layers(prior=prior)
-        if self._tracker is None or self._tracker.scores.shape != prior.shape:
-            self._tracker = Tracker(small, self.subject == "moving")
-        tracker = self._tracker = copy.copy(self._tracker)
-        tracker.plate = copy.copy(tracker.plate)
-        if overrules or tracker.chosen is not None:
-            scores = tracker.settle(frame_, self.cut(small, tracker.prior(frame_)))
+        elif self.closer_look and self._before is None:
+            prior = (prior + 2 * network.follow(frame.image, prior, None)) / 3
+        seen = frame.with_layers(prior=prior)
+
+        self._tracker = tracker = self._before.snapshot() if self._before else Tracker(prior.shape)
+        if tracker.scores.shape != prior.shape:
+            self._tracker = tracker = tracker.resized(prior.shape)
+        if only_a_guess or tracker.looks:
+            scores = tracker.step(seen, self.cut, self.motion_weight, self.subject == "moving")
         else:
             scores = self.cut(small, prior)
         for choice in self._choices:
-            scores = pick(frame_, choice, scores, self.cut)
-            tracker.choose(frame_, scores)
+            scores = pick(seen, choice, scores, self.cut)
+            tracker.choose(seen, scores)
         return frame.with_layers(scores=scores)

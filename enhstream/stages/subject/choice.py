@@ -1,12 +1,12 @@
-"""The user's choice of subject."""
+"""Read masks as people save them."""
 
 import os
 from pathlib import Path
 
 import numpy as np
 
-from enhstream.media.errors import MediaError
 from enhstream.media.reader import Reader
+from enhstream.stages.media_errors import media_errors
 from enhstream.stream.errors import UserError
 
 
@@ -25,11 +25,8 @@ def read_mask(source: np.ndarray | str | os.PathLike[str]) -> np.ndarray:
 
 
 def _levels(path: Path) -> np.ndarray:
-    try:
-        with Reader(path) as reader:
-            picture = next(iter(reader))
-    except MediaError as error:
-        raise UserError(str(error)) from None
+    with media_errors(), Reader(path) as reader:
+        picture = next(iter(reader))
     if picture.opacity is not None and picture.opacity.min() < 255:
         return picture.opacity
     red, green, blue = np.moveaxis(picture.image, 2, 0)

@@ -24,14 +24,12 @@ class PriorCut(Stage):
     """The parameters and steps of the cut, apart from where its prior comes from."""
 
     patches: int = Field(500, ge=50, le=2000, description="How many superpixels the cut works on.")
-    sigma_color: float = Field(3, ge=0.3, le=40, description="The Lab distance over which affinity falls.")
-    sigma_space: float = Field(2, ge=0.2, le=30, description="The same for distance, in superpixels.")
-    bias: float = Field(0.3, ge=0.02, le=10, description="μ: how firmly the cut holds to a sure prior.")
-    cut_weight: float = Field(
-        0.5, ge=0, le=1, description="The cut's share of the evidence, beside the prior's."
-    )
+    sigma_color: float = Field(2, ge=0.3, le=40, description="The Lab distance over which affinity falls.")
+    sigma_space: float = Field(1.5, ge=0.2, le=30, description="The same for distance, in superpixels.")
+    bias: float = Field(0.1, ge=0.005, le=5, description="How firmly a superpixel holds to a sure prior.")
+    cut_weight: float = Field(0.8, ge=0, le=2, description="How much the biased cut counts; 0 leaves it out.")
     color_weight: float = Field(
-        0.4, ge=0, le=2, description="How much the two sides' colour densities count."
+        0.25, ge=0, le=2, description="How much the two sides' colour densities count."
     )
     smoothness: float = Field(
         2, ge=0, le=20, description="The cost of an outline in min-cut; 0 leaves it out."
@@ -45,20 +43,31 @@ class PriorCut(Stage):
             return prior
         odds = log_odds(prior)
         if self.cut_weight:
-            labels, patches = superpixels(small, self.patches)
-            means = patch_means(labels, prior, len(patches))
-            # Where the prior is unsure, a patch follows the patches that it resembles.
-            bias = self.bias * (0.1 + np.square(2 * means - 1))
-            solution = biased_cut(affinities(patches, self.sigma_color, self.sigma_space), means, bias)
-            odds += np.float32(self.cut_weight) * (log_odds(solution).take(labels) - odds)
+            odds += self.cut_weight * self._correction(small, prior)
         if self.color_weight:
-            bins, chance = color_bins(small), chance_of(2 * odds)
-            colours = color_log_odds(bins, color_density(bins, chance), color_density(bins, 1 - chance))
-            odds += np.float32(self.color_weight) * colours.clip(-4, 4)
+            odds += self.color_weight * _colour_evidence(small, odds)
         if pins is not None:
-            odds += np.float32(1000) * pins
+            odds += 1000 * pins
         scores = chance_of(odds)
         if not self.smoothness:
             return scores
         mask = min_cut(odds, small, self.smoothness)
         return np.where(mask, np.maximum(scores, 0.5 + _MARGIN), np.minimum(scores, 0.5 - _MARGIN))
+
+    def _correction(self, small: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        """How far the biased cut moves each superpixel's log-odds. The prior's finer detail is kept."""
+        labels, patches = superpixels(small, self.patches)
+        means = patch_means(labels, prior, len(patches))
+        # Where the prior is unsure, a patch follows the patches that it resembles.
+        bias = self.bias * (0.1 + np.square(2 * means - 1))
+        solution = biased_cut(affinities(patches, self.sigma_color, self.sigma_space), means, bias)
+        return (log_odds(solution) - log_odds(means)).take(labels)
+
+
+def _colour_evidence(small: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    bins, chance = color_bins(small), chance_of(2 * odds)
+    colours = color_log_odds(bins, color_density(bins, chance), color_density(bins, 1 - chance))
+    # Where colour alone nearly draws the mask, as before a plain wall, it knows better than the prior.
+    by_colour, by_prior = colours > 0.5, odds > 0
+    agreement = np.count_nonzero(by_colour & by_prior) / (np.count_nonzero(by_colour | by_prior) + 1)
+    return colours.clip(-4, 4) * float(np.interp(agreement, (0.8, 0.9), (1, 4)))

@@ -18,12 +18,18 @@ _loaded = threading.local()  # a network holds its own work space, so threads ca
 def infer(inputs: np.ndarray, model: Path = WEIGHTS) -> np.ndarray:
     """The model's first output plane for C×H×W float32 inputs."""
     networks = _loaded.__dict__
-    key = model, model.stat().st_mtime_ns, inputs.shape
+    key = f"{model} {model.stat().st_mtime_ns} {inputs.shape}"
     if key not in networks:
         networks[key] = cv2.dnn.readNetFromONNX(np.fromfile(model, np.uint8))
     networks[key].setInput(inputs[None])
     output = networks[key].forward()
     return output.reshape(-1, *output.shape[-2:])[0].astype(np.float32)
+
+
+def warm_up() -> None:
+    """Load our network in this thread, so that no live frame waits for that."""
+    if not _loaded.__dict__:
+        infer(np.zeros((CHANNELS, SIDE, SIDE), np.float32))
 
 
 def planes(picture: np.ndarray, side: int = SIDE, channels: int = CHANNELS) -> np.ndarray:

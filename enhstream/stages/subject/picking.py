@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import cv2
 import numpy as np
 
+from enhstream.graph.blobs import grown
 from enhstream.graph.resample import resized
 from enhstream.stages.subject import network
 from enhstream.stream.commands import Select
@@ -15,7 +16,6 @@ _BOX_HINT = 0.5
 """The level at which the network was taught to see a box."""
 _ALIKE = (45, 14, 14)
 """How far L, a and b may be from a clicked pixel's within the same patch."""
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 Pixel = tuple[int, int]
 
@@ -48,7 +48,7 @@ def pick(frame: Frame, choice: Select, current: np.ndarray, cut: Callable[..., n
         chosen, is_part = _thing_at(frame, lab, pixel, current)
         prior = np.maximum(prior, chosen)
         if is_part and len(on) == 1 and not adds:
-            pins[cv2.dilate((chosen > 0.5).view(np.uint8), _NEIGHBOURS, iterations=2) == 0] = -1
+            pins[~grown(chosen > 0.5, 2)] = -1
     for pixel in off:
         pins[_unwanted(lab, pixel, prior > 0.5, on)] = -1
     for pixels, side in ((on, 1), (off, -1)):
@@ -71,24 +71,24 @@ def _thing_at(frame: Frame, lab: np.ndarray, pixel: Pixel, current: np.ndarray) 
             patch = patch & _dot(mask, pixel, max(mask.shape) // 10)
         hint = (patch & ~mask | _dot(mask, pixel, 3)).astype(np.float32)
         whole = network.follow(frame.image, network.follow(frame.image, hint, None).clip(hint), None)
-        return _near(_component((whole > 0.5) & ~mask | (hint > 0), pixel)) * np.maximum(
+        return grown(_component((whole > 0.5) & ~mask | (hint > 0), pixel)) * np.maximum(
             whole, 0.9 * hint
         ), False
     thing = _component(mask, pixel)
     # A patch of its own colour that sticks out, as a glove does, is meant by itself. An eye or a logo is not.
-    rim = cv2.dilate(patch.view(np.uint8), _NEIGHBOURS, iterations=3).view(bool) & ~_near(patch, 2)
+    rim = grown(patch, 3) & ~grown(patch, 2)
     if 0.01 < patch.sum() / thing.sum() < 0.3 and thing[rim].mean() < 0.5:
-        rest = lab[thing & ~_near(patch, 2)].astype(np.int16)
+        rest = lab[thing & ~grown(patch, 2)].astype(np.int16)
         if (np.abs(rest - lab[pixel]) <= _ALIKE).all(axis=1).sum() < 2 * patch.sum():
-            return np.where(patch, np.float32(0.99), 0.4 * current * _near(patch, 2)), True
-    return current * _near(thing, 2), False
+            return np.where(patch, np.float32(0.99), 0.4 * current * grown(patch, 2)), True
+    return current * grown(thing, 2), False
 
 
 def _unwanted(lab: np.ndarray, pixel: Pixel, mask: np.ndarray, wanted: list[Pixel]) -> np.ndarray:
     """What a click off the subject rules out: a whole separate thing, or else the patch of colour there."""
-    patch = _near(_patch(lab, pixel))
+    patch = grown(_patch(lab, pixel))
     if mask[pixel]:
-        thing = _near(_component(mask, pixel))
+        thing = grown(_component(mask, pixel))
         if (mask & ~thing).sum() > 0.1 * thing.sum() and not any(thing[at] for at in wanted):
             return thing
     rows, columns = np.indices(mask.shape)
@@ -101,16 +101,12 @@ def _patch(lab: np.ndarray, pixel: Pixel) -> np.ndarray:
     filled = np.zeros((lab.shape[0] + 2, lab.shape[1] + 2), np.uint8)
     flags = 4 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY | 1 << 8
     cv2.floodFill(lab, filled, pixel[::-1], 0, _ALIKE, _ALIKE, flags)
-    return cv2.morphologyEx(filled[1:-1, 1:-1], cv2.MORPH_CLOSE, _NEIGHBOURS).view(bool)
+    return ~grown(~grown(filled[1:-1, 1:-1] > 0))  # without pinholes
 
 
 def _component(mask: np.ndarray, pixel: Pixel) -> np.ndarray:
     _, parts = cv2.connectedComponents(mask.view(np.uint8))
     return parts == parts[pixel]
-
-
-def _near(mask: np.ndarray, reach: int = 1) -> np.ndarray:
-    return cv2.dilate(mask.view(np.uint8), _NEIGHBOURS, iterations=reach).view(bool)
 
 
 def _dot(like: np.ndarray, pixel: Pixel, radius: int) -> np.ndarray:

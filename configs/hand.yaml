@@ -1,0 +1,14 @@
+# Track waving hands. Whatever rests, such as the person behind them, is left out.
+# For the measurements as a file: enhstream run hand --output web --output hands.jsonl
+stages:
+  - capture: {source: "camera:0", width: 1280, height: 720, mirror: true}
+  - resize: {size: 200}
+  - motion
+  - saliency
+  - segment: {method: guided, subject: moving}
+  - align
+  - smooth
+  - upscale
+  - measure
+  - render
+  - web

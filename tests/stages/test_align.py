@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from tests.scenes import BLUE, RED, YELLOW, disc, iou, painted, through, wall
+
+SHAPE = (48, 64)
+WALL = wall(SHAPE)
+
+
+def scored(mask, inverted=False, **layers):
+    scores = np.where(mask != inverted, 0.9, 0.1).astype(np.float32)
+    return painted(WALL, (mask, BLUE)), {"scores": scores, **layers}
+
+
+def aligned(frames):
+    return [frame["scores"] > 0.5 for frame in through(["align"], frames)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_random_swaps_are_undone(seed):
+    swaps = np.random.default_rng(seed).random(30) < 0.5
+    masks = [disc(10 + 1.5 * index, 24, 9, SHAPE) for index in range(30)]
+    assert np.array_equal(aligned(map(scored, masks, swaps)), masks)
+
+
+def test_a_subject_that_grows_over_half_the_border_keeps_its_side():
+    masks = [np.indices(SHAPE)[1] < width for width in range(10, 50, 2)]
+    by_border = [scored(mask, inverted=mask.mean() > 0.5) for mask in masks]
+    assert np.array_equal(aligned(by_border), masks)
+
+
+def test_it_recovers_from_a_bad_first_frame():
+    truth = disc(32, 24, 10, SHAPE)
+    picture, _ = scored(truth)
+    ring = disc(32, 24, 23, SHAPE) & ~truth  # a first cut that took the wall for the subject
+    results = aligned([(picture, scored(ring)[1]), *[scored(truth)] * 10])
+    assert all(iou(mask, truth) == 1 for mask in results[7:])
+
+
+def test_it_recovers_from_a_cut_that_exchanges_the_colours():
+    truth = disc(32, 24, 10, SHAPE)
+    exchanged = painted(WALL, (~truth, BLUE)), scored(truth)[1]
+    assert iou(aligned([scored(truth)] * 5 + [exchanged] * 8)[-1], truth) == 1
+
+
+def test_a_subject_leaves_and_returns():
+    masks = [disc(x, 24, 9, SHAPE) for x in (30, 45, 60, 99, 99, 99, 5, 20)]
+    assert np.array_equal(aligned(map(scored, masks)), masks)
+
+
+def test_a_prior_is_never_overruled():
+    mask = ~disc(32, 24, 10, SHAPE)
+    assert np.array_equal(aligned([scored(mask, prior=mask.astype(np.float32))] * 12), [mask] * 12)
+
+
+def test_two_parts_keep_their_ids_as_they_cross():
+    paths = [(disc(x, 20, 6, SHAPE), disc(64 - x, 27, 6, SHAPE)) for x in range(8, 57, 3)]
+    frames = [(painted(WALL, (one, RED), (two, BLUE)), scored(one | two)[1]) for one, two in paths]
+    results = through(["align"], frames)
+    ids = [[set(results[at]["labels"][part].tolist()) for part in paths[at]] for at in (0, -1)]
+    assert ids[0] == ids[1] and ids[0][0] | ids[0][1] == {1, 2}
+
+
+def test_a_new_part_gets_a_new_id():
+    frames = [
+        scored(disc(8, 8, 4, SHAPE)),
+        (painted(WALL, (other := disc(55, 40, 4, SHAPE), RED)), scored(other)[1]),
+    ]
+    assert [frame["labels"].max() for frame in through(["align"], frames)] == [1, 2]
+
+
+def test_k_labels_are_renumbered_by_assignment():
+    random = np.random.default_rng(1)
+    truths = [np.digitize(np.indices(SHAPE)[1], [10 + n, 25 + n, 45]) for n in range(12)]
+    colours = np.array([RED, BLUE, YELLOW, (0, 0, 0)], np.uint8)
+    frames = [(colours[truth], {"labels": random.permutation(4)[truth]}) for truth in truths]
+    results = [frame["labels"] for frame in through(["align"], frames)]
+    numbering = results[0][0, [0, 15, 30, 60]]
+    assert sorted(numbering) == [0, 1, 2, 3]
+    assert np.array_equal(results, [numbering[truth] for truth in truths])

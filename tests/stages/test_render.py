@@ -1,0 +1,66 @@
+import cv2
+import numpy as np
+import pytest
+
+from enhstream import UserError
+from tests.scenes import BLUE, RED, disc, painted, through, wall
+
+MASK = disc(160, 120, 50)
+PICTURE = painted(wall(texture=20), (MASK, BLUE))
+LAYERS = {
+    "mask": MASK,
+    "alpha": MASK.astype(np.uint8) * 255,
+    "labels": MASK * 1,
+    "scores": MASK * np.float32(1),
+}
+
+
+def rendered(picture=PICTURE, layers=LAYERS, **values):
+    return through([{"render": values}], [(picture, layers)])[0].picture
+
+
+def test_mask():
+    assert np.array_equal(rendered(style="mask"), 255 * MASK)
+
+
+def test_overlay_changes_only_the_subject():
+    assert np.array_equal((rendered() != PICTURE).any(axis=2), MASK)
+
+
+def test_a_cutout_holds_nothing_of_the_background():
+    cutout = rendered(style="cutout")
+    assert (cutout[MASK] == (*BLUE, 255)).all() and not cutout[~MASK].any()
+
+
+def test_soft_edges_take_the_subjects_colour():
+    alpha = cv2.blur(LAYERS["alpha"], (3, 3))
+    cutout = rendered(cv2.blur(PICTURE, (3, 3)), {"alpha": alpha}, style="cutout")
+    assert np.array_equal(cutout[..., 3], alpha)
+    assert np.abs(cutout[(alpha > 60) & (alpha < 200), :3].astype(int) - BLUE).mean() < 12
+
+
+def test_blur_keeps_the_subject_and_has_no_glow():
+    blurred = rendered(style="blur")
+    assert (blurred[MASK] == BLUE).all()
+    assert blurred[~MASK, 0].std() < PICTURE[~MASK, 0].std() / 2
+    assert blurred[disc(160, 120, 56) & ~MASK, 0].mean() > 190
+
+
+@pytest.mark.parametrize("background", ["#D22828", list(RED), "picture"])
+def test_replace(background, tmp_path):
+    if background == "picture":
+        background = str(tmp_path / "beach.png")
+        cv2.imwrite(background, np.full((30, 90, 3), RED[::-1], np.uint8))
+    assert np.array_equal(rendered(style="replace", background=background), painted(PICTURE, (~MASK, RED)))
+
+
+def test_a_missing_background_is_refused():
+    with pytest.raises(UserError, match="neither a colour"):
+        rendered(background="beach.jpg")
+
+
+@pytest.mark.parametrize("style", ["labels", "confidence"])
+def test_maps_tell_the_sides_apart(style):
+    picture = rendered(np.zeros_like(PICTURE), style=style)
+    assert len(np.unique(picture[MASK], axis=0)) == len(np.unique(picture[~MASK], axis=0)) == 1
+    assert (picture[0, 0] != picture[120, 160]).any()
