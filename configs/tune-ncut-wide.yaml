@@ -2,7 +2,7 @@
 pipeline: ncut
 objective: {protocol: thesis}
 parameters:
-  segment.radius: {low: 10, high: 50}
-  segment.sigma_i: {low: 0.001, high: 0.5, log: true}
+  segment.radius: {low: 10, high: 40}
+  segment.sigma_i: {low: 0.001, high: 0.1, log: true}
   segment.sigma_d: {low: 5, high: 1000, log: true}
-  segment.split:
+  segment.features: [color, color-texture]

@@ -11,7 +11,7 @@ from enhstream.api.interrupts import on_interrupt
 from enhstream.media.folders import list_pictures, result_names
 from enhstream.offline.pool import Advance, cores, in_order, open_pool
 from enhstream.offline.portable import portable
-from enhstream.stages.capture import Capture, _still
+from enhstream.stages.capture import Capture, read_still
 from enhstream.stages.folder import Folder
 from enhstream.stages.media_errors import media_errors
 from enhstream.stream.config import Config
@@ -23,7 +23,7 @@ from enhstream.stream.stats import Stats
 from enhstream.stream.wire import Message
 
 BATCH_BYTES = 1_000_000
-"""About half a second's work, which is how long Ctrl-C may have to wait."""
+"""A fraction of a second's work, since Ctrl-C waits for the batches in hand."""
 FILE_BYTES = 10_000
 """The least that a file counts for."""
 THREADS = 2
@@ -117,7 +117,7 @@ def _do_batch(config: Config, stills: list[Still]) -> list[Done]:
 
 def _do_still(config: Config, nodes: list[Node], path: Path, name: str) -> Done:
     started, times, error = perf_counter(), {}, None
-    for message in _still(path, name):
+    for message in read_still(path, name):
         if isinstance(message, Frame):
             times[config.source.name] = 1000 * (perf_counter() - started)
         elif isinstance(message, End) and (error := error or message.error):

@@ -25,7 +25,7 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     format: Literal[1] = 1
-    pipeline: str = configs.DEFAULT_METHOD
+    pipeline: str
     set: dict[str, Any] | None = None
     parameters: Any
     objective: dict[str, Any] | None = None

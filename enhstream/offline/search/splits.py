@@ -38,7 +38,7 @@ def split(items: Sequence[Item], holdout: float | None, folds: int | None) -> Sp
     if len(items) < (folds or 2):
         raise UserError(f"this search needs at least {folds or 2} stills or videos, to hold some out")
     if folds or (not holdout and len(items) < FEW):
-        count = folds or min(FOLDS, len(items))
-        return Split(list(items), [list(items[fold::count]) for fold in range(count)])
+        runs = np.array_split(range(len(items)), folds or min(FOLDS, len(items)))
+        return Split(list(items), [[items[index] for index in run] for run in runs])
     held = min(len(items) - 1, max(1, round((holdout or HOLDOUT) * len(items))))
     return Split(list(items[held:]), [list(items[:held])])

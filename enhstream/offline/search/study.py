@@ -112,26 +112,28 @@ class _Study:
 
         A proposal sees only the results that are `ahead` trials old, so it does not depend on timing.
         """
-        from enhstream.offline.search.proposals import propose
-
         ahead = max(2, -(-2 * pool.size // len(self.split.searched)))
         tried = [trial.values for trial in self.trials]
         running: deque[Iterator[Trial]] = deque()
-        options = self.plan.options
         for number in range(len(tried), total):
             if len(running) == ahead:
                 yield from running.popleft()
-            fold = number % len(self.split.folds)
-            known = [
-                t.by_fold[fold] if t.by_fold else None for t in self.trials[: max(0, number - ahead + 1)]
-            ]
-            values = (
-                propose(self.plan.space, options.algorithm, options.seed, tried, known) if number else None
-            )
-            tried.append(values or self.plan.start())
+            tried.append(self._propose(tried, self.trials[: max(0, number - ahead + 1)]))
             running.append(self._begin(pool, number, tried[-1]))
         for trial in running:
             yield from trial
+
+    def _propose(self, tried: list[dict[str, Any]], known: list[Trial]) -> dict[str, Any]:
+        """The folds take turns to propose, each from the scores of the items that it does not hold out."""
+        from enhstream.offline.search.proposals import propose
+
+        if not tried:
+            return self.plan.start()
+        fold = len(tried) % len(self.split.folds)
+        objectives = [trial.by_fold[fold] if trial.by_fold else None for trial in known]
+        return propose(
+            self.plan.space, self.plan.options.algorithm, self.plan.options.seed, tried, objectives
+        )
 
     def _begin(self, pool: Pool, number: int, values: dict[str, Any]) -> Iterator[Trial]:
         """Start a trial. What is returned waits for it."""
@@ -153,7 +155,8 @@ class _Study:
         objective, by_item = self.plan.objective, list(zip(self.split.searched, scores, strict=True))
         folds = map(set, self.split.folds)
         by_fold = [objective([score for item, score in by_item if item not in fold]) for fold in folds]
-        figures = {key: Evaluation(scores).summary()[key] for key in ("iou", "flicker", "ms_per_frame")}
+        summary = Evaluation(scores).summary()
+        figures = {key: summary[key] for key in ("iou", "flicker", "ms_per_frame")}
         yield Trial(trial=number, values=values, objective=objective(scores), by_fold=by_fold, **figures)
 
     def _submit(
@@ -162,9 +165,8 @@ class _Study:
         objective = self.plan.objective
         stages = scored_stages(self.plan.with_values(values), objective.protocol, objective.given, ())
         scorer = self.scorer(stages, **how)
-        return [
-            pool.submit(partial(scorer, batch), key) for key, batch in enumerate(batches(items, pool.size))
-        ]
+        keyed = enumerate(batches(items, pool.size))
+        return [pool.submit(partial(scorer, batch), key) for key, batch in keyed]
 
     def _pick(self, fold: int) -> Trial:
         """A fold's best trial, among those proposed without the scores of the items that it holds out."""
