@@ -1,5 +1,6 @@
 """The command line: argument parsing and printing only. Each command imports what it needs when it runs."""
 
+import io
 import os
 import sys
 
@@ -35,6 +36,8 @@ def main() -> None:
     # Stages already run side by side, so the libraries' own thread pools would only compete with them.
     for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(pool, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # the locale may lack our tree's lines, or a file's name
     show_log()
     try:
         app(prog_name="enhstream")

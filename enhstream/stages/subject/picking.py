@@ -77,9 +77,9 @@ def _thing_at(frame: Frame, lab: np.ndarray, pixel: Pixel, current: np.ndarray) 
     thing = _component(mask, pixel)
     # A patch of its own colour that sticks out, as a glove does, is meant by itself. An eye or a logo is not.
     rim = grown(patch, 3) & ~grown(patch, 2)
-    if 0.01 < patch.sum() / thing.sum() < 0.3 and thing[rim].mean() < 0.5:
+    if 0.01 < patch.sum() / thing.sum() < 0.3 and thing[rim].mean() < 0.35:
         rest = lab[thing & ~grown(patch, 2)].astype(np.int16)
-        if (np.abs(rest - lab[pixel]) <= _ALIKE).all(axis=1).sum() < 2 * patch.sum():
+        if (np.abs(rest - lab[pixel]) <= _ALIKE).all(axis=1).sum() < 1.2 * patch.sum():
             return np.where(patch, np.float32(0.99), 0.4 * current * grown(patch, 2)), True
     return current * grown(thing, 2), False
 
