@@ -62,10 +62,12 @@ class Plate:
     def false(self, parts: Blobs, activity: Activity) -> np.ndarray:
         """For each part, whether it is known background, or the place that something has left."""
         rim = grown(parts.labels == 0)
+        # Something that is really there has an outline that the plate lacks.
+        added = parts.sum(np.maximum(self._edges - self._old_edges, 0) * rim) / (parts.sum(self._edges * rim) + 1)
+        old = (added < 0.2) & (parts.mean(self._sure) > 0.5)
         vacated = parts.sum(self._edges * rim) < 0.6 * parts.sum(self._old_edges * rim)
-        return vacated & (parts.mean(activity.stirred) < 0.03) | (
-            parts.mean(self._matches * self._sure) > 0.6
-        )
+        rests = parts.mean(activity.stirred) < 0.03
+        return rests & (old | vacated) | (parts.mean(self._matches * self._sure) > 0.6)
 
     def learn(self, picture: np.ndarray, subject: np.ndarray, motion: np.ndarray) -> None:
         """Take in what rests outside `subject`, shadows hardly at all. Unsure places follow the picture."""
