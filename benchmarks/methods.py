@@ -37,10 +37,10 @@ def rows() -> Iterator[Row]:
         yield from _clustering_rows()
         chain = _ours([Resize(size=50), Enhanced(), Confidence(), Refine()], _pictures(400, 12))
         yield Row("the thesis's chain on a 400 px still", "a frame at 30 fps", chain, 1 / 30, 1)
-        small, large = _pictures(100, 12), _pictures(400, 12)
+        small, large = _pictures(100, 40), _pictures(400, 40)
         growth = sum(image.size for image in large) / sum(image.size for image in small)
-        scaled = growth * _ours([Ncut()], small)
-        yield Row("ncut, size 400", "its time at size 100, scaled by pixels", _ours([Ncut()], large), scaled)
+        small_s, large_s = _ours([Ncut()], small, 1), _ours([Ncut()], large, 1)
+        yield Row("ncut, size 400", "its time at size 100, scaled by pixels", large_s, growth * small_s)
 
 
 def _spectral_rows() -> Iterator[Row]:
@@ -82,7 +82,7 @@ def _pictures(size: int, count: int) -> list[np.ndarray]:
     return list(references.photographs(DATA / "msra10k-val", size, count))
 
 
-def _ours(stages: Sequence[Stage], images: Sequence[np.ndarray]) -> float:
+def _ours(stages: Sequence[Stage], images: Sequence[np.ndarray], repeats: int = 3) -> float:
     """Seconds a picture, each taken as a still."""
 
     def run(frame: Frame) -> None:
@@ -91,7 +91,7 @@ def _ours(stages: Sequence[Stage], images: Sequence[np.ndarray]) -> float:
             frame = stage.process(frame)
 
     frames = [Frame(image).with_layers(small=image) for image in images]
-    return float(np.mean([best_time(partial(run, frame)) for frame in frames]))
+    return float(np.mean([best_time(partial(run, frame), repeats) for frame in frames]))
 
 
 def _theirs(peer: Peer, images: Sequence[np.ndarray], repeats: int = 3, to_beat: float = np.inf) -> float:

@@ -8,6 +8,9 @@ import numpy as np
 
 FeatureName = Literal["color", "intensity", "texture", "color-texture"]
 
+_TEXTURE_GAIN = np.float32(3)
+"""Averaging spreads a change of texture over some pixels; this lets it cut at the same sigma as colour."""
+
 
 def color(image: np.ndarray) -> np.ndarray:
     """Red, green and blue, from 0 to 1."""
@@ -27,7 +30,7 @@ def texture(image: np.ndarray) -> np.ndarray:
         for down, right in ((0, step), (step, step), (step, 0), (step, -step)):
             moved = padded[step + down :, step + right :][: grey.shape[0], : grey.shape[1]]
             planes.append(cv2.GaussianBlur(np.abs(moved - smooth), (0, 0), 2))
-    return np.stack(planes)
+    return np.stack(planes) * _TEXTURE_GAIN
 
 
 def color_and_texture(image: np.ndarray) -> np.ndarray:

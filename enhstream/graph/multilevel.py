@@ -8,6 +8,8 @@ from enhstream.graph.sparse import Graph, SparseGraph
 
 _DIRECT = 400
 """A coarse graph of up to this many nodes is solved exactly."""
+_PAIRING = 1.35
+"""Grouping starts this strictly and relaxes. At 1 or less, one group would swallow a whole flat region."""
 _RANKS = 1024
 """Weights are sorted by their exponent and two more bits."""
 
@@ -120,7 +122,7 @@ def _aggregate(
             loner = min(loner, node)
         parents[node] = node if bulk[node] > 0 else loner
     waiting = len(order)
-    for limit in (3 * cohesion, cohesion):  # small groups first, or they would grow into long chains
+    for limit in (_PAIRING, np.sqrt(_PAIRING * cohesion), cohesion):
         refused = 0
         for index in range(waiting):
             edge = order[index]

@@ -174,10 +174,10 @@ def _laplacian(weights: np.ndarray, steps: np.ndarray, padded: int, vector: np.n
 def _strong_edges(
     weights: np.ndarray, steps: np.ndarray, strongest: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pixel's strongest edge, and those to the pixels that touch it."""
+    """Each pixel's strongest edge, and those to its right and below."""
     size, block = len(strongest), weights.shape[2]
-    first, second = np.empty(5 * size, np.int32), np.empty(5 * size, np.int32)
-    weight = np.empty(5 * size, np.float32)
+    first, second = np.empty(3 * size, np.int32), np.empty(3 * size, np.int32)
+    weight = np.empty(3 * size, np.float32)
     kept = 0
     for pixel in range(size):
         code = strongest[pixel] & _STEP
@@ -185,7 +185,7 @@ def _strong_edges(
         first[kept], second[kept] = pixel, pixel + offset
         weight[kept] = _unpack(np.uint16(strongest[pixel] >> 16))
         kept += 1
-        for step in range(min(len(steps), 4)):
+        for step in range(min(len(steps), 2)):
             if pixel + steps[step, 0] < size:
                 first[kept], second[kept] = pixel, pixel + steps[step, 0]
                 weight[kept] = _unpack(weights[pixel // block, step, pixel % block])

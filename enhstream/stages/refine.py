@@ -9,6 +9,9 @@ from enhstream.stages.resize import working_picture
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
 
+_PLAIN_SIGMA = 0.0057
+"""`ncut`'s σ_I. With gentler links, the cheapest cut only encircles a single seed."""
+
 
 class Refine(Stage):
     """Cut again by a minimum cut, from the seeds of `confidence` and at their size."""
@@ -44,7 +47,7 @@ class Refine(Stage):
             if self.plain
             else self._evidence(picture, seeds)
         )
-        mask = min_cut(log_odds, picture, self.smoothness)
+        mask = min_cut(log_odds, picture, self.smoothness, _PLAIN_SIGMA if self.plain else None)
         # The cut decides the side, and the evidence grades the score within it.
         return frame.with_layers(
             scores=np.where(mask, np.float32(0.8), np.float32(0.2)) + 0.2 * np.tanh(log_odds)

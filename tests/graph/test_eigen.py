@@ -87,3 +87,13 @@ def test_the_foreground_does_not_depend_on_the_sign(seed):
     assert scores.dtype == np.float32
     assert scores == pytest.approx(foreground_scores(-signed))
     assert references.agreement(scores > 0.5, signed > 0) == 1
+
+
+@pytest.mark.parametrize("side", [40, 160])
+def test_a_flat_region_takes_few_products_at_any_size(side, monkeypatch):
+    graph, calls = graph_of(np.zeros((side // 2, side, 3), np.uint8), 4), []
+    laplacian = graph.laplacian
+    monkeypatch.setattr(graph, "laplacian", lambda vector: calls.append(1) or laplacian(vector))
+    sides = bisect(graph).reshape(-1, side) > 0
+    assert references.agreement(sides, np.indices(sides.shape)[1] < side // 2) > 0.99
+    assert len(calls) <= 25
