@@ -3,7 +3,7 @@
 import os
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,8 +49,8 @@ def command_time(*command: object, **environment: str) -> float:
     return time.perf_counter() - started
 
 
-def grabcut(image: np.ndarray) -> None:
-    """OpenCV's GrabCut: five iterations from a box inset by 5%."""
+def grabcut(image: np.ndarray, box: Sequence[int] | None = None) -> np.ndarray:
+    """The mask by OpenCV's GrabCut: five iterations from a box, by default one inset by 5%."""
     height, width = image.shape[:2]
-    box = (width // 20, height // 20, width - 2 * (width // 20), height - 2 * (height // 20))
-    cv2.grabCut(image, None, box, None, None, 5, cv2.GC_INIT_WITH_RECT)
+    box = box or (width // 20, height // 20, width - 2 * (width // 20), height - 2 * (height // 20))
+    return cv2.grabCut(image, None, box, None, None, 5, cv2.GC_INIT_WITH_RECT)[0] % 2 == 1

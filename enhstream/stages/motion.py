@@ -6,8 +6,8 @@ from pydantic import Field
 
 from enhstream.graph.change import differences, exposure, quantile, ramp
 from enhstream.graph.resample import positions, warped
+from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stream.frame import Frame
-from enhstream.stream.stage import Stage
 
 _SMALLEST = 24
 """Optical flow needs this many pixels on each side."""
@@ -16,7 +16,7 @@ _SETTLING = 12
 """Frames for which a camera that has moved must rest, to count as still."""
 
 
-class Motion(Stage):
+class Motion(Rehearsed):
     """Find what moves, whether the camera does, and where the scene cuts.
 
     `motion` runs from 0 to 1. With a still camera it is the change from the previous frame; with a moving one

@@ -12,8 +12,8 @@ from enhstream.graph import composite
 from enhstream.graph.resample import nearest, resized
 from enhstream.media.reader import read_picture
 from enhstream.stages.media_errors import media_errors
+from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stream.frame import Frame
-from enhstream.stream.stage import Stage
 
 _NAMED = {"black": "#000000", "white": "#ffffff", "grey": "#808080", "gray": "#808080"}
 _NAMED |= {"red": "#e02020", "green": "#00b140", "blue": "#0047bb"}  # the usual chroma keys
@@ -23,10 +23,11 @@ _HUES = np.array([[(n * 69 % 180, 190, 255 if n else 0) for n in range(256)]], n
 _PALETTE = cv2.cvtColor(_HUES, cv2.COLOR_HSV2RGB)[0]
 
 
-class Render(Stage):
+class Render(Rehearsed):
     """Draw the picture that sinks show and save."""
 
     wants = ("alpha", "mask", "labels", "scores", "confidence")
+    rehearsals = ({"style": "overlay"}, {"style": "cutout"})
 
     style: Literal["mask", "overlay", "cutout", "blur", "replace", "labels", "confidence"] = Field(
         "overlay", description="What to draw. Left out, an output that can be transparent gets `cutout`."
@@ -65,6 +66,7 @@ class Render(Stage):
 
     def open(self) -> None:
         self._backdrop((1, 1, 3))
+        super().open()
 
     def process(self, frame: Frame) -> Frame:
         return frame.with_layers(picture=self._draw(frame))

@@ -49,7 +49,6 @@ class Saliency(Stage):
 
     def open(self) -> None:
         if not self.model:
-            network.warm_up()
             return
         try:
             self._estimate(np.zeros((8, 8, 3), np.uint8))

@@ -6,13 +6,13 @@ from pydantic import Field
 
 from enhstream.graph.matte import coverage, matte
 from enhstream.graph.resample import fitted, resized
+from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.resize import working_picture
 from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame
-from enhstream.stream.stage import Stage
 
 
-class Upscale(Stage):
+class Upscale(Rehearsed):
     """Bring the result back to the input's size, along the picture's edges.
 
     From k-way `labels`, the foreground is every segment but the one that holds most of the border. A result

@@ -1,6 +1,9 @@
+from itertools import islice, pairwise
+
 import numpy as np
 import pytest
 
+import enhstream
 from tests.scenes import BLUE, RED, YELLOW, disc, iou, painted, through, wall
 
 SHAPE = (48, 64)
@@ -78,3 +81,13 @@ def test_k_labels_are_renumbered_by_assignment():
     numbering = results[0][0, [0, 15, 30, 60]]
     assert sorted(numbering) == [0, 1, 2, 3]
     assert np.array_equal(results, [numbering[truth] for truth in truths])
+
+
+@pytest.mark.parametrize("scene", ["blue-on-crowded", "red-on-red", "bare-on-white"])
+def test_ncut_never_swaps_sides_while_the_arm_is_in_view(shared, scene):
+    pictures = [
+        frame.image for frame in islice(enhstream.read(shared / f"data/gloves/videos/{scene}.mp4"), 95)
+    ]
+    stages = [{"resize": {"size": 50}}, {"segment": {"method": "ncut"}}, "align"]
+    masks = [frame["scores"] > 0.5 for frame in through(stages, pictures)]
+    assert not any(a[~b].mean() > 0.5 and b[~a].mean() > 0.5 for a, b in pairwise(masks))

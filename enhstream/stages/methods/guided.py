@@ -52,10 +52,9 @@ class Guided(PriorCut):
 
     def open(self) -> None:
         self._first_mask = read_mask(self.first_mask) if self.first_mask else None
+        super().open()
 
     def begin(self, stream: Stream) -> None:
-        if not stream.still:
-            network.warm_up()
         chosen = self.box or self.points or self.not_points or self.first_mask
         choice = Select(tuple(self.points), tuple(self.not_points), self.box, self._first_mask)
         self._first_choices = [choice] if chosen else []

@@ -6,7 +6,7 @@ from pydantic import Field
 from enhstream.graph.biased import affinities, biased_cut, patch_means, superpixels
 from enhstream.graph.density import color_bins, color_density, color_log_odds
 from enhstream.graph.mincut import min_cut
-from enhstream.stream.stage import Stage
+from enhstream.stages.rehearsal import Rehearsed
 
 _MARGIN = 0.2
 """Scores stay this far from 0.5 on the side that min-cut chose."""
@@ -20,7 +20,7 @@ def chance_of(odds: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(odds / 2)
 
 
-class PriorCut(Stage):
+class PriorCut(Rehearsed):
     """The parameters and steps of the cut, apart from where its prior comes from."""
 
     patches: int = Field(500, ge=50, le=2000, description="How many superpixels the cut works on.")

@@ -26,12 +26,6 @@ def infer(inputs: np.ndarray, model: Path = WEIGHTS) -> np.ndarray:
     return output.reshape(-1, *output.shape[-2:])[0].astype(np.float32)
 
 
-def warm_up() -> None:
-    """Load our network in this thread, so that no live frame waits for that."""
-    if not _loaded.__dict__:
-        infer(np.zeros((CHANNELS, SIDE, SIDE), np.float32))
-
-
 def planes(picture: np.ndarray, side: int = SIDE, channels: int = CHANNELS) -> np.ndarray:
     """A picture as a network's input: square, red, green and blue from 0 to 1, then planes of zeros."""
     inputs = np.zeros((channels, side, side), np.float32)

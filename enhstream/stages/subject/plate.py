@@ -63,7 +63,9 @@ class Plate:
         """For each part, whether it is known background, or the place that something has left."""
         rim = grown(parts.labels == 0)
         # Something that is really there has an outline that the plate lacks.
-        added = parts.sum(np.maximum(self._edges - self._old_edges, 0) * rim) / (parts.sum(self._edges * rim) + 1)
+        added = parts.sum(np.maximum(self._edges - self._old_edges, 0) * rim) / (
+            parts.sum(self._edges * rim) + 1
+        )
         old = (added < 0.2) & (parts.mean(self._sure) > 0.5)
         vacated = parts.sum(self._edges * rim) < 0.6 * parts.sum(self._old_edges * rim)
         rests = parts.mean(activity.stirred) < 0.03

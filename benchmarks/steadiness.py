@@ -1,0 +1,52 @@
+"""Label swaps and flicker of `ncut` on the glove videos, with and without `align` and `smooth`.
+
+python -m benchmarks.steadiness
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+import enhstream
+from benchmarks.table import DATA
+from enhstream import Stream
+from enhstream.api.configs import load
+from enhstream.offline.metrics import iou
+from enhstream.stages.subject.choice import read_mask
+from enhstream.stream.node import Chain
+
+IN_VIEW = 0.01
+"""The share of the picture that the arm must cover."""
+PAUSE = slice(50, 76)
+
+
+def main() -> None:
+    print("| Config | Without | Swaps | Inverted | IoU | Change in the pause |\n|---|---|--:|--:|--:|--:|")
+    for config in ("ncut", "thesis-video"):
+        for left_out in (("align", "smooth"), ("smooth",), ()):
+            swaps, inverted, ious, changes = 0, 0, [], []
+            with Chain(entry for entry in load(config).trunk("mask") if entry.kind not in left_out) as chain:
+                for video in sorted((DATA / "gloves/videos").iterdir()):
+                    chain.handle(Stream())
+                    masks = [chain.process(frame).mask[::4, ::4] for frame in enhstream.read(video)]
+                    files = sorted((DATA / "gloves/masks" / video.stem).iterdir())
+                    pairs = [
+                        (mask, read_mask(file)[::4, ::4]) for mask, file in zip(masks, files, strict=True)
+                    ]
+                    # A swap: most of each side of the cut goes over to the other.
+                    swaps += sum(
+                        min(was.mean(), now.mean()) > IN_VIEW and a[~b].mean() > 0.5 and b[~a].mean() > 0.5
+                        for (a, was), (b, now) in pairwise(pairs)
+                    )
+                    inverted += sum(iou(~mask, true) > 0.5 for mask, true in pairs if true.any())
+                    ious += [iou(mask, true) for mask, true in pairs if true.any()]
+                    changes += [(a != b).sum() / true.sum() for (a, true), (b, _) in pairwise(pairs[PAUSE])]
+            without = ", ".join(left_out) or "nothing"
+            print(
+                f"| {config} | {without} | {swaps} | {inverted} | {np.mean(ious):.3f} | {np.mean(changes):.1%} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

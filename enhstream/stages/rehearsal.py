@@ -1,0 +1,33 @@
+"""Load or compile a stage's kernels before the stream starts, so that no live frame waits for them."""
+
+from functools import cache
+from typing import Any, ClassVar
+
+import numpy as np
+
+from enhstream.stream.frame import Frame
+from enhstream.stream.stage import Stage
+
+
+class Rehearsed(Stage):
+    """Once in each process, `open` runs a copy of the stage on two tiny frames."""
+
+    rehearsals: ClassVar[tuple[dict[str, Any], ...]] = ({},)
+    """The parameters of each copy: enough to reach every kernel."""
+
+    def open(self) -> None:
+        _rehearse(type(self))
+
+
+@cache
+def _rehearse(cls: type[Rehearsed]) -> None:
+    image = np.random.default_rng(0).integers(0, 100, (64, 64, 3), np.uint8)
+    image[16:48, 16:48] += 150
+    mask = image[..., 0] > 127
+    small, scores = image[::2, ::2], mask[::2, ::2].astype(np.float32)
+    layers = {"small": small, "seeds": (2 * scores - 1).astype(np.int8), "alpha": 255 * mask.view(np.uint8)}
+    frame = Frame(image, layers=layers | dict.fromkeys(("prior", "guess", "scores"), scores))
+    for values in cls.rehearsals:
+        stage = cls.model_construct(**values)
+        for _ in range(2):
+            stage.process(frame.with_info(camera="still"))
