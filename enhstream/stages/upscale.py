@@ -23,7 +23,7 @@ class Upscale(Rehearsed):
     gives = ("alpha", "mask")
 
     radius: int = Field(2, ge=1, le=6, description="How far colours are compared, in working pixels.")
-    trust: float = Field(0.7, ge=0, le=1, description="How much edges count; 0 only interpolates.")
+    trust: float = Field(0.9, ge=0, le=1, description="How much edges count; 0 only interpolates.")
     sharpness: float = Field(4, ge=1, le=20, description="Higher gives a harder edge.")
     passes: int = Field(1, ge=1, le=4, description="Steps to enlarge in. More follow finer detail.")
 

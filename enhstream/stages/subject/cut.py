@@ -27,7 +27,7 @@ class PriorCut(Rehearsed):
     sigma_color: float = Field(2, ge=0.3, le=40, description="The Lab distance over which affinity falls.")
     sigma_space: float = Field(1.5, ge=0.2, le=30, description="The same for distance, in superpixels.")
     bias: float = Field(0.1, ge=0.005, le=5, description="How firmly a superpixel holds to a sure prior.")
-    cut_weight: float = Field(0.8, ge=0, le=2, description="How much the biased cut counts; 0 leaves it out.")
+    cut_weight: float = Field(0.6, ge=0, le=2, description="How much the biased cut counts; 0 leaves it out.")
     color_weight: float = Field(
         0.25, ge=0, le=2, description="How much the two sides' colour densities count."
     )
@@ -66,8 +66,15 @@ class PriorCut(Rehearsed):
 
 def _colour_evidence(small: np.ndarray, odds: np.ndarray) -> np.ndarray:
     bins, chance = color_bins(small), chance_of(2 * odds)
-    colours = color_log_odds(bins, color_density(bins, chance), color_density(bins, 1 - chance))
-    # Where colour alone nearly draws the mask, as before a plain wall, it knows better than the prior.
+    background = color_density(bins, 1 - chance)
+    colours = color_log_odds(bins, color_density(bins, chance), background)
     by_colour, by_prior = colours > 0.5, odds > 0
     agreement = np.count_nonzero(by_colour & by_prior) / (np.count_nonzero(by_colour | by_prior) + 1)
-    return colours.clip(-4, 4) * float(np.interp(agreement, (0.8, 0.9), (1, 4)))
+    trust = float(np.clip((agreement - 0.8) / 0.1, 0, 1))
+    if trust:
+        # Colour alone nearly draws the mask, as before a plain wall. It then knows better than the prior,
+        # and the wall between the fingers must not count as one of the subject's colours.
+        colours = color_log_odds(
+            bins, color_density(bins, chance * np.maximum(by_colour, 1 - trust)), background
+        )
+    return colours.clip(-4, 4) * (1 + 2.5 * trust)
