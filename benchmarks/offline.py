@@ -4,20 +4,22 @@ The peers would take minutes, so each is timed on a sample of its work and credi
 """
 
 import json
+import signal
 import subprocess
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import perf_counter, process_time
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.methods import SOLVERS, _embed, _theirs
+from benchmarks.methods import SOLVERS, _embed
 from benchmarks.table import DATA, Row, best_time
 from enhstream.media.reader import read_picture
 from tests.graph import references
@@ -25,6 +27,8 @@ from tests.graph import references
 CORES = 2
 TRIALS, PICTURES = 50, 100
 SAMPLE = 16
+PATIENCE = 0.5
+"""Some graphs take a peer's solver minutes. It is stopped after these seconds, and credited with the cut."""
 TRAIN, VAL = DATA / "msra10k-train", DATA / "msra10k-val"
 
 
@@ -40,9 +44,7 @@ def _search_rows(folder: Path) -> Iterator[Row]:
     _seconds("eval", "ncut", TRAIN, "--limit", 2, "--jobs", 1)  # compiles, if the cache is cold
     one, two = (_seconds(*search, "--out", folder / str(jobs), "--jobs", jobs) for jobs in (1, CORES))
     trials = [json.loads(line)["values"] for line in (folder / "1/trials.jsonl").read_text().splitlines()]
-    times: dict[str, float] = {}
-    for solver in SOLVERS:
-        times[solver] = _plain_ncut(solver, trials, min(times.values(), default=np.inf))
+    times = {solver: _plain_ncut(solver, trials) for solver in SOLVERS}
     fastest = min(times, key=times.__getitem__)
     work = f"tune ncut, {TRIALS} trials on {PICTURES} stills, two cores"
     peer = f"NumPy and scikit-learn ({fastest}), from {SAMPLE} of its {TRIALS * PICTURES} cuts"
@@ -51,13 +53,23 @@ def _search_rows(folder: Path) -> Iterator[Row]:
     yield Row(work, "one core", two, one, 1.7)
 
 
-def _plain_ncut(solver: str, trials: list[dict[str, float]], to_beat: float) -> float:
+def _plain_ncut(solver: str, trials: list[dict[str, float]]) -> float:
     """Seconds a cut, over trials from all through the search, each on another picture."""
-    images = list(references.photographs(TRAIN, 50, SAMPLE))
-    sampled = (trials[int(index)] for index in np.linspace(0, len(trials) - 1, SAMPLE))
-    return _theirs(
-        lambda image: _embed(references.affinity(image, *next(sampled).values()), solver), images, 1, to_beat
-    )
+    images = references.photographs(TRAIN, 50, SAMPLE)
+    sampled = [trials[int(index)] for index in np.linspace(0, len(trials) - 1, SAMPLE)]
+    before = signal.signal(signal.SIGPROF, _give_up)
+    started = process_time()
+    for image, values in zip(images, sampled, strict=True):
+        with suppress(TimeoutError, ValueError, RuntimeError):
+            signal.setitimer(signal.ITIMER_PROF, PATIENCE)
+            _embed(references.affinity(image, *values.values()), solver)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    signal.signal(signal.SIGPROF, before)
+    return (process_time() - started) / SAMPLE
+
+
+def _give_up(number: int, frame: object) -> None:
+    raise TimeoutError
 
 
 def _still_rows(folder: Path) -> Iterator[Row]:
