@@ -68,6 +68,7 @@ def test_the_plugin_runs_in_a_worker_and_is_steered_from_the_page(with_plugin, t
             wait_until(lambda: urlopen(address + "snapshot.png").read() != wide)
         finally:
             process.terminate()
+            process.communicate()
     assert process.returncode == 0
 
 

@@ -17,14 +17,13 @@ SKIN = np.array([(0.92, 0.75, 0.65), (0.8, 0.58, 0.46), (0.6, 0.42, 0.32), (0.4,
 Layer = tuple[np.ndarray, np.ndarray]  # RGB and coverage, float32 in 0 to 1
 
 
-def load(folders: list[Path]) -> list[np.ndarray]:
+def load(folder: Path) -> list[np.ndarray]:
     """Every picture as RGBA, with its mask for alpha."""
     pictures = []
-    for folder in folders:
-        for path in sorted((folder / "images").iterdir()):
-            mask = cv2.imread(str(folder / "masks" / f"{path.stem}.png"), cv2.IMREAD_GRAYSCALE)
-            if (mask > 127).sum() > 30:
-                pictures.append(np.dstack([cv2.imread(str(path), cv2.IMREAD_COLOR_RGB), mask]))
+    for path in sorted((folder / "images").iterdir()):
+        mask = cv2.imread(str(folder / "masks" / f"{path.stem}.png"), cv2.IMREAD_GRAYSCALE)
+        if (mask > 127).sum() > 30:
+            pictures.append(np.dstack([cv2.imread(str(path), cv2.IMREAD_COLOR_RGB), mask]))
     return pictures
 
 
@@ -50,7 +49,7 @@ class Sampler:
     def sample(self) -> tuple[np.ndarray, np.ndarray]:
         """H×W×5 inputs and the H×W target."""
         rough = motion = np.zeros(SHAPE, np.float32)
-        if self.chance(0.56):
+        if self.chance(0.7):
             picture, target = self.salient_scene()
         else:
             picture, target, others = self.followed_scene()

@@ -75,9 +75,11 @@ def export(network: Network, path: Path) -> None:
 
 
 def train(data: Path, run: Path, minutes: float) -> None:
-    pictures = load([data / "msra10k-train", data / "duts-train"])
-    held_out = pictures[::HELD_OUT]
-    del pictures[::HELD_OUT]
+    msra, duts = load(data / "msra10k-train"), load(data / "duts-train")
+    held_out = (msra + duts)[::HELD_OUT]
+    kept_back = set(map(id, held_out))
+    # The smaller set counts twice, so that the two are nearly even.
+    pictures = [picture for picture in 2 * msra + duts if id(picture) not in kept_back]
 
     torch.manual_seed(0)
     network = Network().to(memory_format=torch.channels_last)
@@ -129,7 +131,7 @@ if __name__ == "__main__":
         "--data", type=Path, default=Path(os.getenv("ENHSTREAM_SHARED", "../shared")) / "data"
     )
     parser.add_argument("--run", type=Path, default=Path("training/run"))
-    parser.add_argument("--minutes", type=float, default=85)
+    parser.add_argument("--minutes", type=float, default=105)
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)

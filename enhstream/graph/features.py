@@ -6,7 +6,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-FeatureName = Literal["color", "intensity", "texture", "color-texture"]
+FeatureName = Literal["color", "lab", "intensity", "texture", "color-texture"]
 
 _TEXTURE_GAIN = np.float32(3)
 """Averaging spreads a change of texture over some pixels; this lets it cut at the same sigma as colour."""
@@ -15,6 +15,12 @@ _TEXTURE_GAIN = np.float32(3)
 def color(image: np.ndarray) -> np.ndarray:
     """Red, green and blue, from 0 to 1."""
     return np.multiply(image.transpose(2, 0, 1), np.float32(1 / 255), order="C")
+
+
+def lab(image: np.ndarray) -> np.ndarray:
+    """CIE L*a*b* over 100, in which distances are nearer to what the eye sees."""
+    converted = cv2.cvtColor(image * np.float32(1 / 255), cv2.COLOR_RGB2Lab)
+    return np.multiply(converted.transpose(2, 0, 1), np.float32(0.01), order="C")
 
 
 def intensity(image: np.ndarray) -> np.ndarray:
@@ -39,6 +45,7 @@ def color_and_texture(image: np.ndarray) -> np.ndarray:
 
 FEATURES: dict[FeatureName, Callable[[np.ndarray], np.ndarray]] = {
     "color": color,
+    "lab": lab,
     "intensity": intensity,
     "texture": texture,
     "color-texture": color_and_texture,

@@ -44,8 +44,8 @@ def foreground_scores(signed: np.ndarray) -> np.ndarray:
 
     Each side is graded against its own mean, since one may lie far nearer to zero than the other.
 
-    >>> foreground_scores(np.array([[1.0, 1, 1], [1, -9, 1], [1, 1, 1]])).round(2)[1].tolist()
-    [0.02, 0.98, 0.02]
+    >>> foreground_scores(np.array([[1.0, 1, 1], [1, -9, 1], [1, 1, 1]]))[1].round(2)
+    array([0.02, 0.98, 0.02], dtype=float32)
     """
     side = signed > 0
     border = np.concatenate([side[0], side[-1], side[1:-1, 0], side[1:-1, -1]])

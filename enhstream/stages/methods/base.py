@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from enhstream.graph.splits import SplitName, foreground_scores
+from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame
-from enhstream.stream.stage import Stage
 
 MEMORY_LIMIT = 4 * 2**30
 
@@ -19,7 +19,7 @@ Split = Annotated[
 Segments = Annotated[int, Field(ge=2, le=32, description="How many segments to make.")]
 
 
-class Method(Stage):
+class Method(Rehearsed):
     """A method that looks only at the working picture."""
 
     needs = ("small",)

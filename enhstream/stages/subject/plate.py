@@ -47,6 +47,7 @@ class Plate:
     ) -> Lead:
         """Compare a picture with the plate. Without `seconds` since the last, nothing becomes scenery."""
         altered = self._compare(picture, last < 0.5)
+        last = last * ~self._fill_vacated(picture, activity.motion)
         novel = np.maximum(self._differs, _AMBIGUOUS * (1 - self._matches))
         novel = np.minimum(novel, _AMBIGUOUS + 2 * self._sure)
         blobs = Blobs(solid(np.maximum(novel, guess * (1 - self._matches)) > 0.5))
@@ -60,16 +61,11 @@ class Plate:
         return Lead(last, seeds, motion, ramp(novel, 0.4, 1) * self._sure / 3 - background, bool(moves.any()))
 
     def false(self, parts: Blobs, activity: Activity) -> np.ndarray:
-        """For each part, whether it is known background, or the place that something has left."""
+        """For each part, whether it is only background. A real thing has an outline that the plate lacks."""
         rim = grown(parts.labels == 0)
-        # Something that is really there has an outline that the plate lacks.
-        added = parts.sum(np.maximum(self._edges - self._old_edges, 0) * rim) / (
-            parts.sum(self._edges * rim) + 1
-        )
-        old = (added < 0.2) & (parts.mean(self._sure) > 0.5)
-        vacated = parts.sum(self._edges * rim) < 0.6 * parts.sum(self._old_edges * rim)
-        rests = parts.mean(activity.stirred) < 0.03
-        return rests & (old | vacated) | (parts.mean(self._matches * self._sure) > 0.6)
+        added = parts.sum(np.maximum(self._edges - self._old_edges, 0) * rim)
+        old = (added < 0.2 * parts.sum(self._edges * rim)) & (parts.mean(self._sure) > 0.5)
+        return old & (parts.mean(activity.stirred) < 0.03) | (parts.mean(self._matches * self._sure) > 0.6)
 
     def learn(self, picture: np.ndarray, subject: np.ndarray, motion: np.ndarray) -> None:
         """Take in what rests outside `subject`, shadows hardly at all. Unsure places follow the picture."""
@@ -102,6 +98,19 @@ class Plate:
         # An edge that shifts by less than a pixel changes a thin line, where light changes an area.
         shifted = cv2.morphologyEx(plain, cv2.MORPH_TOPHAT, np.ones((4, 4), np.uint8)) > noise
         return new_edge | (shifted & (plain > noise / 2) & (self._edges > 30)) | (unlit > 0.6 * noise)
+
+    def _fill_vacated(self, picture: np.ndarray, motion: np.ndarray) -> np.ndarray:
+        """Mend the plate where it shows something that has gone: there, it alone has an outline."""
+        places = Blobs(solid((self._matches < 0.5) & (motion < 0.3)), reach=1)
+        # Where a thing overlaps its old place it matches too, so only the open background can vouch.
+        matching = Blobs(~grown(self._matches < 0.5))
+        rim = grown(matching.paint(matching.areas > 0.1 * motion.size), 2)
+        gone = places.sum((self._old_edges - 2.5 * self._edges - 5) * rim) > 0.5 * places.areas
+        vacated = places.paint(gone) & (motion < 0.3)
+        if gone.any():
+            self._colours = np.where(vacated[..., None], picture, self._colours)
+            self._matches, self._differs = np.maximum(self._matches, vacated), self._differs * ~vacated
+        return vacated
 
     def _judge(
         self,
