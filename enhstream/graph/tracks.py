@@ -38,8 +38,6 @@ def match(
     """
     if not (now and known):
         return {}
-    from scipy.optimize import linear_sum_assignment
-
     stride = max(known) + 1
     pairs = labels.ravel().astype(np.intp) * stride + previous.ravel()
     overlaps = np.bincount(pairs, minlength=(max(now) + 1) * stride).reshape(-1, stride)
@@ -49,7 +47,7 @@ def match(
     near = np.exp(-np.linalg.norm(centre[:, None] - old_centre, axis=2) / reach)
     similar = np.exp(-np.linalg.norm(colour[:, None] - old_colour, axis=2) / _COLOUR_SCALE)
     likeness = shared / np.maximum(area[:, None] + old_area - shared, area[:, None]) + near * similar
-    chosen = zip(*linear_sum_assignment(likeness, maximize=True), strict=True)
+    chosen = _assign(likeness)
     return {list(now)[new]: list(known)[old] for new, old in chosen if likeness[new, old] >= least}
 
 
@@ -60,6 +58,15 @@ def aged(known: dict[int, Region], patience: int) -> dict[int, Region]:
         for n, region in known.items()
         if region.unseen <= patience
     }
+
+
+def _assign(likeness: np.ndarray) -> list[tuple[int, int]]:
+    """The pairs of a row and a column, each used once, with the greatest total likeness."""
+    if len(likeness) == 1:  # the usual case needs no solver, which is slow to load
+        return [(0, int(likeness.argmax()))]
+    from scipy.optimize import linear_sum_assignment
+
+    return list(zip(*linear_sum_assignment(likeness, maximize=True), strict=True))
 
 
 def _columns(found: dict[int, Region]) -> tuple[np.ndarray, ...]:

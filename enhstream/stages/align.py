@@ -49,8 +49,8 @@ class Align(Stage):
 
     def begin(self, stream: Stream) -> None:
         self._last_id, self._still = 0, stream.still
-        if not stream.still:
-            import_module("scipy.optimize")  # slow to load, so not in the middle of a video
+        if stream.live:
+            import_module("scipy.optimize")  # slow to load, so not while frames are waiting
 
     def reset(self) -> None:
         self._labels, self._known, self._colours, self._doubted = None, {}, None, 0

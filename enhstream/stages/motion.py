@@ -10,7 +10,7 @@ from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stream.frame import Frame
 
 _SMALLEST = 24
-"""Optical flow needs this many pixels on each side."""
+"""With fewer pixels on a side, no motion is looked for."""
 _CELLS = (10, 8)
 _SETTLING = 12
 """Frames for which a camera that has moved must rest, to count as still."""
@@ -34,23 +34,21 @@ class Motion(Rehearsed):
 
     _solver: cv2.DISOpticalFlow | None = None
     _previous: tuple[np.ndarray, np.ndarray] | None = None
-    _anchor: np.ndarray | None = None  # the detail of a moment ago, against which a slow pan shows
+    _anchor: np.ndarray = np.zeros(0)  # the detail of a moment ago, against which a slow pan shows
     _anchor_age: int = 0
     _rested: int = _SETTLING
 
     def reset(self) -> None:
-        self._previous = self._anchor = None
-        self._rested = _SETTLING
+        self._previous, self._rested = None, _SETTLING
 
     def process(self, frame: Frame) -> Frame:
         small = frame["small"]
         grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
         previous, self._previous = self._previous, (small, grey)
-        at_rest = frame.with_layers(flow=positions(*grey.shape), motion=np.zeros(grey.shape, np.float32))
         if previous is None or previous[1].shape != grey.shape or min(grey.shape) < _SMALLEST:
-            self._anchor = None
-            self._camera_is_still(grey)
-            return at_rest.with_info(camera="still")
+            self._solver, self._anchor, self._anchor_age = None, cv2.Laplacian(grey, cv2.CV_32F), 0
+            layers = {"flow": positions(*grey.shape), "motion": np.zeros(grey.shape, np.float32)}
+            return frame.with_layers(**layers).with_info(camera="still")
         gain = exposure(small, previous[0])
         gain = np.clip(gain, gain.mean() / 1.15, gain.mean() * 1.15).clip(0.4, 2.5)  # as a camera might
         plain, unlit = differences(small, previous[0], gain)
@@ -74,8 +72,12 @@ class Motion(Rehearsed):
             self._solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
             self._solver.setPatchStride(3)
             self._solver.setGradientDescentIterations(8)
-        self._solver.setFinestScale(max(0, round(np.log2(max(grey.shape) / 100))))
-        return self._solver.calc(grey, previous, None)  # type: ignore[call-overload]
+        halvings = max(0, round(np.log2(max(grey.shape) / 100)))
+        self._solver.setFinestScale(halvings)
+        # OpenCV's solver crashes on a picture that is too thin for its pyramid.
+        margins = [(0, max(0, (32 << halvings) - side)) for side in grey.shape]
+        pair = (np.pad(picture, margins, mode="edge") for picture in (grey, previous))
+        return self._solver.calc(*pair, None)[: grey.shape[0], : grey.shape[1]]  # type: ignore[call-overload]
 
     def _is_cut(self, small: np.ndarray, expected: np.ndarray, gain: np.ndarray) -> bool:
         """Whether neither motion nor a change of exposure explains most of the picture."""
@@ -85,7 +87,7 @@ class Motion(Rehearsed):
     def _camera_is_still(self, grey: np.ndarray) -> bool:
         """A moving camera leaves next to no fine detail where it was a moment ago."""
         detail = cv2.Laplacian(grey, cv2.CV_32F)
-        anchor = detail if self._anchor is None else self._anchor
+        anchor = self._anchor
         energy, shared = (
             cv2.resize(plane, _CELLS, interpolation=cv2.INTER_AREA)
             for plane in (detail * detail + anchor * anchor, 2 * detail * anchor)
@@ -97,7 +99,7 @@ class Motion(Rehearsed):
             moved = strength < 0.08 or max(map(abs, shift)) > 0.2 / strength  # a weak peak is less exact
         self._rested = 0 if moved else self._rested + 1
         self._anchor_age += 1
-        if moved or self._anchor is None or self._anchor_age > _SETTLING:
+        if moved or self._anchor_age > _SETTLING:
             self._anchor, self._anchor_age = detail, 0
         return self._rested >= _SETTLING
 
