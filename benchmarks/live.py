@@ -22,7 +22,7 @@ import zmq
 from threadpoolctl import threadpool_limits
 
 from benchmarks.table import Row
-from enhstream import Frame, Sink, Source, Stream
+from enhstream import Frame, Sink, Source, Stage, Stream
 from enhstream.api.configs import load
 from enhstream.media.demo import demo_frame
 from enhstream.stream import wire
@@ -69,6 +69,12 @@ class Probe(Sink):
     def process(self, frame: Frame) -> Frame:
         now = time.time()
         self._arrivals.append(Arrival(frame.index, now - frame.info["captured"], now, time.process_time()))
+        return frame
+
+
+class Slow(Stage):
+    def process(self, frame: Frame) -> Frame:
+        time.sleep(0.1)
         return frame
 
 
@@ -180,6 +186,7 @@ def rows() -> Iterator[Row]:
         with threadpool_limits(1):
             shown, _ = _run([*method, {"web": {"port": 0, "browser": False}}], [_browser])
             (age,), (peer_age,) = (_run([sink], [_slow])[1] for sink in (SEND, f"{__name__}:Plain"))
+            slowed, _ = _run([f"{__name__}:Slow"], [])
             alone, _ = _run([*method, SEND], [])
             watched, _ = _run([*method, SEND], [_frozen] + [_quick] * 9)
     finally:
@@ -197,6 +204,8 @@ def rows() -> Iterator[Row]:
     yield Row(f"{work}: p95 latency", "33 ms", latency, 0.033, 1)
     cpu = (last.cpu - first.cpu) / (len(shown) - 1)
     yield Row(f"{work}: CPU time of {RATE} frames", "75% of a core", cpu * RATE, 0.75, 1)
+    oldest = max(arrival.latency for arrival in slowed)
+    yield Row("A 100 ms stage: the oldest frame at the sink", "150 ms", oldest, 0.15, 1)
     yield Row("A 100 ms viewer: p95 frame age", "50 ms", age, 0.05, 1)
     yield Row("A 100 ms viewer: p95 frame age", f"plain PUB/SUB over {SECONDS + 1} s", age, peer_age)
     yield Row("Ten viewers, one frozen: frame period", "no viewers", _period(watched), _period(alone), 0.9)

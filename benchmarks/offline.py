@@ -5,7 +5,6 @@ The peers would take minutes, so each is timed on a sample of its work and credi
 
 import json
 import signal
-import subprocess
 import sys
 import warnings
 from collections.abc import Iterator
@@ -13,14 +12,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter, process_time
+from time import process_time
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.methods import SOLVERS, _embed
-from benchmarks.table import DATA, Row, best_time
+from benchmarks.table import DATA, Row, best_time, command_time, grabcut
 from enhstream.media.reader import read_picture
 from tests.graph import references
 
@@ -75,32 +74,15 @@ def _give_up(number: int, frame: object) -> None:
 def _still_rows(folder: Path) -> Iterator[Row]:
     pictures = sorted((VAL / "images").iterdir())
     sample = [read_picture(path) for path in pictures[:: len(pictures) // SAMPLE]]
-    grabcut = np.mean([best_time(partial(_grabcut, image), 1) for image in sample]) * len(pictures) / CORES
+    theirs = np.mean([best_time(partial(grabcut, image), 1) for image in sample]) * len(pictures) / CORES
     peer = f"GrabCut on two cores, from {len(sample)} of the stills"
     _seconds("eval", "guided", VAL, "--limit", 2, "--jobs", 1)
     job = ("segment", VAL / "images", "--render", "mask", "--jobs", CORES, "-o")
     ours = min(_seconds(*job, f"{folder}/masks{attempt}/") for attempt in range(2))
-    yield Row(f"{len(pictures)} stills in a folder, to masks", peer, ours, float(grabcut), 40)
+    yield Row(f"{len(pictures)} stills in a folder, to masks", peer, ours, float(theirs), 40)
     scored = _seconds("eval", "guided", VAL, "--jobs", CORES)
-    yield Row(f"eval on {len(pictures)} stills", peer, scored, float(grabcut))
-
-
-def _grabcut(image: np.ndarray) -> None:
-    """Five iterations from a box inset by 5%."""
-    height, width = image.shape[:2]
-    box = width // 20, height // 20, width - 2 * (width // 20), height - 2 * (height // 20)
-    cv2.grabCut(
-        image,
-        np.zeros((height, width), np.uint8),
-        box,
-        np.zeros((1, 65)),
-        np.zeros((1, 65)),
-        5,
-        cv2.GC_INIT_WITH_RECT,
-    )
+    yield Row(f"eval on {len(pictures)} stills", peer, scored, float(theirs))
 
 
 def _seconds(*arguments: object) -> float:
-    started = perf_counter()
-    subprocess.run([sys.executable, "-m", "enhstream", *map(str, arguments)], check=True, capture_output=True)
-    return perf_counter() - started
+    return command_time(sys.executable, "-m", "enhstream", *arguments)

@@ -30,4 +30,6 @@ def pair(image: np.ndarray) -> np.ndarray:
 
 if __name__ == "__main__":
     sheet = np.hstack([pair(image) for image in (demo_frame(0.3)[0], data.astronaut(), data.coffee())])
-    cv2.imwrite(str(Path(__file__).with_name("readme.jpg")), sheet[:-GAP, :-GAP, ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])
+    cv2.imwrite(
+        str(Path(__file__).with_name("readme.jpg")), sheet[:-GAP, :-GAP, ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88]
+    )

@@ -62,8 +62,12 @@ def aged(known: dict[int, Region], patience: int) -> dict[int, Region]:
 
 def _assign(likeness: np.ndarray) -> list[tuple[int, int]]:
     """The pairs of a row and a column, each used once, with the greatest total likeness."""
-    if len(likeness) == 1:  # the usual case needs no solver, which is slow to load
-        return [(0, int(likeness.argmax()))]
+    # Usually no two want the same partner, and then the solver, which is slow to load, is not needed.
+    rows, columns = likeness.shape
+    if len(set(best := likeness.argmax(axis=1).tolist())) == rows:
+        return list(enumerate(best))
+    if len(set(best := likeness.argmax(axis=0).tolist())) == columns:
+        return [(row, column) for column, row in enumerate(best)]
     from scipy.optimize import linear_sum_assignment
 
     return list(zip(*linear_sum_assignment(likeness, maximize=True), strict=True))

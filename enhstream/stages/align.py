@@ -1,7 +1,6 @@
 """The `align` stage."""
 
 import itertools
-from importlib import import_module
 
 import cv2
 import numpy as np
@@ -49,8 +48,6 @@ class Align(Stage):
 
     def begin(self, stream: Stream) -> None:
         self._last_id, self._still = 0, stream.still
-        if stream.live:
-            import_module("scipy.optimize")  # slow to load, so not while frames are waiting
 
     def reset(self) -> None:
         self._labels, self._known, self._colours, self._doubted = None, {}, None, 0

@@ -110,7 +110,16 @@ def test_any_video_gives_defined_results(seed):
     shape = random.permutation([random.choice([1, 5, 24, 25, 31, 47, 64]), random.integers(1, 500)])
     texture = wall(tuple(shape), texture=40, seed=seed)
     kinds = [texture, np.roll(texture, 3, (0, 1)), texture * 0, random.permutation(texture), 255 - texture]
-    stages = [{"resize": {"size": 500}}, "motion", "saliency", "segment", "align", "smooth", "upscale", "measure"]
+    stages = [
+        {"resize": {"size": 500}},
+        "motion",
+        "saliency",
+        "segment",
+        "align",
+        "smooth",
+        "upscale",
+        "measure",
+    ]
     for frame in through(stages, [kinds[n] for n in random.integers(0, 5, 10)]):
         assert frame.mask.shape == tuple(shape) and frame["scores"].dtype == np.float32
         assert all(np.isfinite(layer).all() for layer in frame.layers.values())
