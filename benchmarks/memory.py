@@ -16,7 +16,8 @@ from enhstream.media.writer import VideoWriter, write_picture
 
 REPORTING = """
 import atexit, pathlib, enhstream.cli
-atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]))
+status = pathlib.Path("/proc/self/status")
+atexit.register(lambda: print(status.read_text().partition("VmHWM:")[2].split()[0]))
 enhstream.cli.main()
 """
 

@@ -42,10 +42,8 @@ def main() -> None:
                     ious += [iou(mask, true) for mask, true in pairs if true.any()]
                     changes += [(a != b).sum() / true.sum() for (a, true), (b, _) in pairwise(pairs[PAUSE])]
             without = ", ".join(left_out) or "nothing"
-            print(
-                f"| {config} | {without} | {swaps} | {inverted} | {np.mean(ious):.3f} | {np.mean(changes):.1%} |",
-                flush=True,
-            )
+            figures = f"{swaps} | {inverted} | {np.mean(ious):.3f} | {np.mean(changes):.1%}"
+            print(f"| {config} | {without} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

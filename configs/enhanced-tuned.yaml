@@ -2,7 +2,7 @@
 stages:
   - capture: {source: demo}
   - resize: {size: 50}
-  - segment: {method: enhanced, normalised: true, sigma_color: 0.06, sigma_space: 8, radius: 35, sigma_i: 0.007704, sigma_d: 591.2, alpha: 1.767, features: color}
+  - segment: {method: enhanced, features: lab, normalised: true, sigma_color: 0.06, sigma_space: 8, radius: 31, sigma_i: 0.005269, sigma_d: 253.3, alpha: 1.01}
   - align
   - smooth
   - upscale

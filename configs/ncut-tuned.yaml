@@ -2,7 +2,7 @@
 stages:
   - capture: {source: demo}
   - resize: {size: 50}
-  - segment: {method: ncut, radius: 20, sigma_i: 0.006244, sigma_d: 69.29, features: color}
+  - segment: {method: ncut, features: lab, radius: 40, sigma_i: 0.005378, sigma_d: 301.4}
   - align
   - smooth
   - upscale

@@ -1,7 +1,7 @@
 """Draw the README's picture: `pip install scikit-image`, then `python docs/pictures/readme.py`.
 
-The photographs are scikit-image's samples: the astronaut is NASA's, in the public domain, and the coffee cup is
-Rachel Michetti's, under CC0.
+The photographs are scikit-image's samples: the astronaut is NASA's, in the public domain, and the coffee
+cup is Rachel Michetti's, under CC0.
 """
 
 from pathlib import Path
