@@ -18,6 +18,9 @@ SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 
 DEFAULT_METHOD = "guided"
 _TRANSPARENT = (".png", ".webm", ".mov")
+NO_CHOICE = "only the 'guided' method lets you choose the subject"
+_ONLY_FOR = dict.fromkeys(("box", "points", "not_points", "first_mask"), NO_CHOICE)
+_ONLY_FOR["skip_existing"] = "--skip-existing needs a folder as the output, such as results/"
 
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -97,8 +100,8 @@ def configure(
 def with_option(config: Config, name: str, value: Any) -> Config:
     """Set the parameter `name` in every stage that has it."""
     takers = [entry.name for entry in config if name in entry.cls.model_fields]
-    if not takers and name in ("box", "points", "not_points", "first_mask"):
-        raise UserError("only the 'guided' method lets you choose the subject")
+    if not takers and name in _ONLY_FOR:
+        raise UserError(_ONLY_FOR[name])
     if not takers and name != "overwrite":
         known = {field for entry in config for field in entry.cls.model_fields}
         raise UserError(f"no stage of this pipeline takes '{name}'. {suggest(name, known)}")

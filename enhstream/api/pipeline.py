@@ -158,7 +158,7 @@ class Pipeline:
         With `correct`, the points mend the current mask and do not replace it.
         """
         if not any("selection" in stage.wants for stage in self.config.build().values()):
-            raise UserError("only the 'guided' method lets you choose the subject")
+            raise UserError(configs.NO_CHOICE)
         self._command(as_selection(points, not_points, box, mask, correct))
 
     def reset(self) -> None:

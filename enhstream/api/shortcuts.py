@@ -70,7 +70,7 @@ def segment(
     selection = as_selection(points, not_points, box, first_mask)
     if selection.points or selection.not_points or selection.box or selection.mask is not None:
         if not any("selection" in node.stage.wants for node in chain.nodes):
-            raise UserError("only the 'guided' method lets you choose the subject")
+            raise UserError(configs.NO_CHOICE)
         frame = selection.join(frame)
     with chain:
         chain.handle(Stream(still=True))

@@ -77,6 +77,8 @@ def _check_stats_path(path: Path) -> None:
         raise UserError(f"--stats {path}: the name must be a file's, ending in .json")
     if not os.access(path.parent, os.W_OK):
         raise UserError(f"--stats {path}: the folder does not exist or cannot be written to")
+    if path.is_file() and path.stat().st_size and b'"latency_ms"' not in path.read_bytes():
+        raise UserError(f"--stats {path}: the file exists, and holds something else; choose another name")
 
 
 def _save(stats: Stats, path: Path | None) -> None:

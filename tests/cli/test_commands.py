@@ -89,6 +89,15 @@ def test_a_mistake_gets_one_message_and_leaves_nothing(arguments, message):
     assert message in line
 
 
+def test_stats_replace_only_earlier_stats():
+    Path("labels.json").write_text("[1]")
+    Path("count.yaml").write_text(to_yaml({"stages": [stage("Count")]}))
+    statuses = [
+        run("run", "count.yaml", "--stats", name).returncode for name in ("s.json", "s.json", "labels.json")
+    ]
+    assert (statuses, Path("labels.json").read_text()) == ([0, 0, 2], "[1]")
+
+
 def test_check_draws_the_tree():
     Path("tree.yaml").write_text(
         to_yaml({"stages": [DEMO, {"resize": {"worker": "w"}}, {"web": {"after": "capture"}}]})
