@@ -11,9 +11,7 @@ _BLUR_SIZE = 160
 
 def tinted(image: np.ndarray, alpha: np.ndarray, colour: tuple[int, int, int], strength: float) -> np.ndarray:
     """The picture with the subject washed in `colour`, and outlined where its edge is soft."""
-    result = image.copy()
-    _tint(result, frozen(alpha), np.array(colour, np.int32), round(256 * strength))
-    return result
+    return _tint(frozen(image), frozen(alpha), np.array(colour, np.uint16), np.uint16(257 * strength))
 
 
 def cut_out(image: np.ndarray, alpha: np.ndarray) -> np.ndarray:
@@ -59,19 +57,20 @@ def _extent(row: np.ndarray) -> tuple[int, int]:
 
 
 @kernel
-def _tint(picture: np.ndarray, alpha: np.ndarray, colour: np.ndarray, strength: int) -> None:
-    weights = np.empty(256, np.int32)
-    for level in range(256):
-        weights[level] = min(256, strength * level // 255 + level * (255 - level) // 64)
+def _tint(image: np.ndarray, alpha: np.ndarray, colour: np.ndarray, strength: np.uint16) -> np.ndarray:
+    result = np.empty_like(image)
+    covers, before, after = alpha.reshape(-1), image.reshape(-1), result.reshape(-1)
     red, green, blue = colour[0], colour[1], colour[2]
-    for y in range(len(alpha)):
-        first, last = _extent(alpha[y])
-        cover, row = alpha[y, first:last], picture[y, first:last].reshape(-1)
-        for x in range(len(cover)):
-            weight = weights[cover[x]]
-            row[3 * x] += (red - np.int32(row[3 * x])) * weight >> 8
-            row[3 * x + 1] += (green - np.int32(row[3 * x + 1])) * weight >> 8
-            row[3 * x + 2] += (blue - np.int32(row[3 * x + 2])) * weight >> 8
+    for i in range(len(covers)):  # one plain loop in 16 bits, so that it vectorises
+        cover = np.uint16(covers[i])
+        weight = np.uint16(
+            min(256, (np.uint16(cover * strength) >> 8) + (np.uint16(cover * (255 - cover)) >> 6))
+        )
+        rest = np.uint16(256 - weight)
+        after[3 * i] = np.uint16(before[3 * i] * rest + red * weight) >> 8
+        after[3 * i + 1] = np.uint16(before[3 * i + 1] * rest + green * weight) >> 8
+        after[3 * i + 2] = np.uint16(before[3 * i + 2] * rest + blue * weight) >> 8
+    return result
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Keep the same number on the same region from frame to frame."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,11 +31,15 @@ def regions(labels: np.ndarray, picture: np.ndarray, first: int = 0) -> dict[int
 
 
 def match(
-    now: dict[int, Region], known: dict[int, Region], labels: np.ndarray, previous: np.ndarray, least: float
+    now: dict[int, Region],
+    known: dict[int, Region],
+    labels: np.ndarray,
+    previous: np.ndarray,
+    least: float | None,
 ) -> dict[int, int]:
     """Pair the regions of `labels` with known ones, by overlap with `previous`, nearness and colour.
 
-    Pairs that are less alike than `least` (of 2) stay apart.
+    Pairs that are less alike than `least` (of 2) stay apart. With None, as many as can be are paired.
     """
     if not (now and known):
         return {}
@@ -47,8 +52,8 @@ def match(
     near = np.exp(-np.linalg.norm(centre[:, None] - old_centre, axis=2) / reach)
     similar = np.exp(-np.linalg.norm(colour[:, None] - old_colour, axis=2) / _COLOUR_SCALE)
     likeness = shared / np.maximum(area[:, None] + old_area - shared, area[:, None]) + near * similar
-    chosen = _assign(likeness)
-    return {list(now)[new]: list(known)[old] for new, old in chosen if likeness[new, old] >= least}
+    chosen = _best_overall(likeness) if least is None else _best_first(likeness, least)
+    return {list(now)[new]: list(known)[old] for new, old in chosen}
 
 
 def aged(known: dict[int, Region], patience: int) -> dict[int, Region]:
@@ -60,17 +65,18 @@ def aged(known: dict[int, Region], patience: int) -> dict[int, Region]:
     }
 
 
-def _assign(likeness: np.ndarray) -> list[tuple[int, int]]:
-    """The pairs of a row and a column, each used once, with the greatest total likeness."""
-    # Usually no two want the same partner, and then the solver, which is slow to load, is not needed.
-    rows, columns = likeness.shape
-    if len(set(best := likeness.argmax(axis=1).tolist())) == rows:
-        return list(enumerate(best))
-    if len(set(best := likeness.argmax(axis=0).tolist())) == columns:
-        return [(row, column) for column, row in enumerate(best)]
+def _best_first(likeness: np.ndarray, least: float) -> Iterator[tuple[int, int]]:
+    """Pairs of a row and a column, each used once. A good pair is never given up for two fair ones."""
+    while likeness.max() >= least:
+        row, column = divmod(int(likeness.argmax()), likeness.shape[1])
+        likeness[row] = likeness[:, column] = -1
+        yield row, column
+
+
+def _best_overall(likeness: np.ndarray) -> Iterator[tuple[int, int]]:
     from scipy.optimize import linear_sum_assignment
 
-    return list(zip(*linear_sum_assignment(likeness, maximize=True), strict=True))
+    return zip(*linear_sum_assignment(likeness, maximize=True), strict=True)
 
 
 def _columns(found: dict[int, Region]) -> tuple[np.ndarray, ...]:

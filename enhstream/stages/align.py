@@ -96,7 +96,7 @@ class Align(Stage):
         now = tracks.regions(labels, picture, first=int(parts))
         numbers = {}
         if previous is not None:
-            numbers = tracks.match(now, self._known, labels, previous, _LEAST_LIKENESS if parts else 0)
+            numbers = tracks.match(now, self._known, labels, previous, _LEAST_LIKENESS if parts else None)
         # A part's id is not used again, while k-way labels stay below k.
         free = (n for n in itertools.count() if n not in numbers.values())
         for label in (label for label in now if label not in numbers):

@@ -109,7 +109,8 @@ class Motion(Rehearsed):
         step = max(shift.shape) // 20
         sample = np.s_[step // 2 :: step, step // 2 :: step]
         starts = here[sample].reshape(-1, 2)
-        camera, _ = cv2.findHomography(starts, starts + shift[sample].reshape(-1, 2), cv2.LMEDS, maxIters=40)
+        ends = starts + shift[sample].reshape(-1, 2)
+        camera, _ = cv2.findHomography(starts, ends, cv2.USAC_FAST, self.speed, maxIters=40)
         rest = here + shift - (here if camera is None else cv2.perspectiveTransform(here, camera))
         speed = cv2.magnitude(*cv2.split(rest))
         full = max(self.speed, 4 * quantile(speed, 0.5), 0.6 * quantile(speed, 0.98))

@@ -33,7 +33,7 @@ class Saliency(Stage):
         False, description="Give `model` colours scaled by ImageNet's mean and deviation."
     )
     every: int = Field(
-        4,
+        6,
         ge=1,
         le=30,
         description="Run our network on every n-th frame, and carry its result along `flow` between.",
