@@ -29,10 +29,12 @@ STILL_ROWS = {
 }
 VIDEO_ROWS = {
     "Frame by frame": f"guided --set segment.subject=prior --set saliency.every=1 {NO_SMOOTHING}",
-    "+ memory of what has moved": f"guided --set segment.motion_weight=0 {NO_SMOOTHING}",
-    "+ motion rules out what rests": f"guided {NO_SMOOTHING}",
+    "+ motion and memory": f"guided {NO_SMOOTHING}",
     "+ smoothing: the default": "guided",
-    "The default, given the first mask": "guided --first-mask",
+}
+FIRST_MASK_ROWS = {
+    "From the first mask, by memory alone": "benchmarks/no-motion.yaml --first-mask",
+    "+ motion: the default": "guided --first-mask",
 }
 
 
@@ -67,3 +69,4 @@ if __name__ == "__main__":
         print(f"| GrabCut, given the true box | {' | '.join(f'{mean:.3f}' for mean in means)} |", flush=True)
     if "video" in parts:
         table(VIDEO_ROWS, VIDEOS, "flicker")
+        table(FIRST_MASK_ROWS, ("davis",), "flicker")

@@ -1,4 +1,4 @@
-"""Label swaps and flicker of `ncut` on the glove videos, with and without `align` and `smooth`.
+"""Label swaps and flicker on the glove videos, with and without `align` and `smooth`.
 
 python -m benchmarks.steadiness
 """
@@ -22,7 +22,7 @@ PAUSE = slice(50, 76)
 
 def main() -> None:
     print("| Config | Without | Swaps | Inverted | IoU | Change in the pause |\n|---|---|--:|--:|--:|--:|")
-    for config in ("ncut", "thesis-video"):
+    for config in ("ncut", "thesis-video", "guided"):
         for left_out in (("align", "smooth"), ("smooth",), ()):
             swaps, inverted, ious, changes = 0, 0, [], []
             with Chain(entry for entry in load(config).trunk("mask") if entry.kind not in left_out) as chain:

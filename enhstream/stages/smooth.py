@@ -19,9 +19,9 @@ class Smooth(Stage):
     wants = ("small", "flow")
     gives = ("scores",)
 
-    memory: float = Field(0.85, ge=0, le=0.99, description="The past's share where nothing has changed.")
+    memory: float = Field(0.7, ge=0, le=0.99, description="The past's share where nothing has changed.")
     change: float = Field(
-        5,
+        3,
         ge=0.5,
         le=50,
         description="The change of colour, in grey levels, at which the past stops counting.",

@@ -106,7 +106,7 @@ def test_check_draws_the_tree():
 
 
 def test_stages_shows_parameters_and_the_reference_is_current():
-    assert "memory: 0.85  (0 to 0.99)" in run("stages", "smooth").stdout
+    assert "memory: 0.7  (0 to 0.99)" in run("stages", "smooth").stdout
     assert run("stages", "--markdown").stdout == (ROOT / "docs/stages.md").read_text(), "run: make docs"
 
 

@@ -31,9 +31,6 @@ class Guided(PriorCut):
     subject: Literal["auto", "moving", "prior"] = Field(
         "auto", description="`moving` leaves out whatever rests, such as a body; `prior` ignores the past."
     )
-    motion_weight: float = Field(
-        3, ge=0, le=8, description="In video: how strongly what rests, or is known background, is ruled out."
-    )
     closer_look: bool = Field(
         False, description="In a still or a first frame, run the network again on the subject alone."
     )
@@ -78,7 +75,7 @@ class Guided(PriorCut):
         if tracker.scores.shape != prior.shape:
             self._tracker = tracker = tracker.resized(prior.shape)
         if only_a_guess or tracker.looks:
-            scores = tracker.step(seen, self.cut, self.motion_weight, self.subject == "moving")
+            scores = tracker.step(seen, self.cut, self.subject == "moving")
         else:
             scores = self.cut(small, prior)
         for choice in self._choices:

@@ -55,7 +55,7 @@ class Activity:
         core = np.minimum(self.stirred, self.salient + 0.3) if trust > 0.5 else self.salient
         seeds = ~grown(core < 0.7, 2)  # optical flow spills over a thing's outline
         if chosen:
-            return Lead(last, seeds, trust * self.motion, np.zeros_like(last), trust > 0.5)
+            return Lead(last, seeds, trust * self.motion, trust > 0.5)
         moving = ramp(cv2.dilate(np.maximum(self.active, self.stirred), np.ones((7, 7), np.uint8)), 0.05, 0.3)
         # An arm rests at its elbow: what stands out in the colours of the moving part belongs to it.
         bins = color_bins(picture)
@@ -65,8 +65,7 @@ class Activity:
             self.salient * np.maximum(ramp(cv2.blur(alike, (5, 5)), 1, 2.5), ramp(self._lasting, 0.15, 0.3)),
         )
         support = trust * moving + (1 - trust) * ramp(self.salient, 0.05, 0.4)
-        odds = support - 1 - 0.2 * (1 - ramp(self.salient, 0.02, 0.3))
-        return Lead(last * support, seeds, trust * self.motion, odds, trust > 0.5)
+        return Lead(last * support, seeds, trust * self.motion, trust > 0.5)
 
     def minor(self, parts: Blobs) -> np.ndarray:
         """For each part, whether it moves and stands out much less than the best one."""

@@ -14,7 +14,7 @@ class Lead(NamedTuple):
     """Bool: things that deserve to join the subject."""
     motion: np.ndarray
     """Evidence for the network, from 0 to 1."""
-    odds: np.ndarray
-    """From -1 to about 1: how the cue leans on the network's result."""
     moved: bool
     """Whether something is moving that could be a subject."""
+    background: np.ndarray | float = 0
+    """From 0 to 1: how surely a pixel shows what the camera has seen there without the subject."""

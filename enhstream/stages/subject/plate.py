@@ -58,7 +58,7 @@ class Plate:
             seeds, last = seeds | swaying, last * ~scenery
         background = self._matches * self._sure
         motion = np.maximum(novel, activity.motion * (1 - background))
-        return Lead(last, seeds, motion, ramp(novel, 0.4, 1) * self._sure / 3 - background, bool(moves.any()))
+        return Lead(last, seeds, motion, bool(moves.any()), background)
 
     def false(self, parts: Blobs, activity: Activity) -> np.ndarray:
         """For each part, whether it is only background. A real thing has an outline that the plate lacks."""

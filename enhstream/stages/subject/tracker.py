@@ -19,6 +19,9 @@ from enhstream.stream.frame import Frame
 
 Cut = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
+_BACKGROUND_ODDS = 3
+"""Enough to shed a mouse that a hand has passed over, but not to overrule a network that is sure."""
+
 
 class Tracker:
     """The subject is the user's choice; else what has moved; else what stands out.
@@ -55,18 +58,16 @@ class Tracker:
         if self._plate:
             self._plate.correct(scores > 0.5)
 
-    def step(self, frame: Frame, cut: Cut, weight: float, moving_only: bool) -> np.ndarray:
-        """The scores of the next frame. `weight` is that of the cue, in log-odds."""
+    def step(self, frame: Frame, cut: Cut, moving_only: bool) -> np.ndarray:
+        """The scores of the next frame."""
         small, guess = frame["small"], frame["prior"]
         lead = self._lead(frame, moving_only)
         self._has_moved |= bool(lead and lead.moved)
         if lead and (self.looks or self._has_moved):
-            odds = weight * lead.odds
-            if self.looks:
-                lead, colours = self.looks.narrow(small, lead)
-                odds = odds + colours
+            lead, colours = self.looks.narrow(small, lead) if self.looks else (lead, 0)
             rough = np.maximum(ramp(lead.last, 0.2, 0.8), lead.seeds)
-            odds = odds + log_odds(network.follow(frame.image, rough, lead.motion))
+            odds = log_odds(network.follow(frame.image, rough, lead.motion))
+            odds += colours - _BACKGROUND_ODDS * lead.background
             self.scores = self._prune(cut(small, chance_of(odds)), rough, moving_only)
         else:
             self.scores = np.zeros_like(guess) if moving_only else cut(small, guess)

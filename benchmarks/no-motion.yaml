@@ -1,0 +1,2 @@
+# The default pipeline without its `motion` stage.
+stages: [capture, resize, saliency, segment, align, smooth, upscale]
