@@ -1,7 +1,6 @@
 """Draw the README's picture: `pip install scikit-image`, then `python docs/pictures/readme.py`.
 
-The photographs are scikit-image's samples: the astronaut is NASA's, in the public domain, and the coffee
-cup is Rachel Michetti's, under CC0.
+The photograph is one of scikit-image's samples, by Rachel Michetti, under CC0.
 """
 
 from pathlib import Path
@@ -29,7 +28,7 @@ def pair(image: np.ndarray) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    sheet = np.hstack([pair(image) for image in (demo_frame(0.3)[0], data.astronaut(), data.coffee())])
+    sheet = np.hstack([pair(image) for image in (demo_frame(0.3)[0], data.coffee())])
     cv2.imwrite(
         str(Path(__file__).with_name("readme.jpg")), sheet[:-GAP, :-GAP, ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88]
     )

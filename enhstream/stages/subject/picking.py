@@ -8,6 +8,7 @@ import numpy as np
 from enhstream.graph.blobs import grown
 from enhstream.graph.resample import resized
 from enhstream.stages.subject import network
+from enhstream.stages.subject.cut import chance_of, log_odds
 from enhstream.stream.commands import Select
 from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame
@@ -58,9 +59,11 @@ def pick(frame: Frame, choice: Select, current: np.ndarray, cut: Callable[..., n
 
 
 def _in_box(frame: Frame, inside: np.ndarray) -> np.ndarray:
-    found = network.follow(frame.image, inside * np.float32(_BOX_HINT), None) * inside
-    # A box says that something is there, however little stands out.
-    return found / max(float(found.max()), 1e-6) if found.max() < 0.9 else found
+    hint = inside * np.float32(_BOX_HINT)
+    mirrored = network.follow(np.fliplr(frame.image), np.fliplr(hint), None)
+    found = (network.follow(frame.image, hint, None) + np.fliplr(mirrored)) / 2 * inside
+    # A box says that something is there, however little stands out, and favours what is in doubt.
+    return chance_of(log_odds(found / max(float(found.max()), 1e-6)) + 0.5)
 
 
 def _thing_at(frame: Frame, lab: np.ndarray, pixel: Pixel, current: np.ndarray) -> tuple[np.ndarray, bool]:
