@@ -1,4 +1,4 @@
-"""The floor for video: PyAV alone, with our encoder settings and threads, and no conversion to RGB."""
+"""The floor for video: PyAV alone, on all cores, with our encoder settings and no conversion to RGB."""
 
 import sys
 from pathlib import Path

@@ -1,6 +1,6 @@
 """Choose how pictures are stored in each kind of file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -30,6 +30,8 @@ class Encoder:
     pixel_format: str
     channels: int
     options: dict[str, str] = field(default_factory=dict)
+    threads: int = 16
+    """The most that are worth having."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,10 @@ class Encoding:
         options = {"preset": self.preset, "bf": "0"} | ({"tune": "zerolatency"} if live else {})
         options |= {"qp": "0"} if channels == GREY else {"crf": str(self.crf)}
         odd = size[0] % 2 or size[1] % 2  # which H.264 cannot do in 4:2:0
-        return Encoder("libx264", "yuv444p" if odd else "yuv420p", RGB, options)
+        encoder = Encoder("libx264", "yuv444p" if odd else "yuv420p", RGB, options)
+        # One thread keeps up with the stages here, and more would only take the cores from them.
+        light = size[0] * size[1] <= 1280 * 720 and self.preset in ("ultrafast", "superfast", "veryfast")
+        return replace(encoder, threads=1) if light else encoder
 
     def _codec(self, path: Path, channels: int) -> Codec:
         codecs = _CODECS[MUXERS[path.suffix.lower()]]

@@ -155,7 +155,7 @@ class VideoWriter:
         codec.bit_rate = 0
         codec.gop_size = max(1, round(self._rate * (2 if self._live else 8)))
         codec.thread_type = "SLICE" if self._live else "AUTO"
-        codec.thread_count = min(16, cv2.getNumberOfCPUs())
+        codec.thread_count = min(self._encoder.threads, cv2.getNumberOfCPUs())
         if self._encoder.pixel_format.startswith("yuv"):
             codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
             codec.color_range = ColorRange.MPEG
