@@ -63,9 +63,8 @@ def _tint(image: np.ndarray, alpha: np.ndarray, colour: np.ndarray, strength: np
     red, green, blue = colour[0], colour[1], colour[2]
     for i in range(len(covers)):  # one plain loop in 16 bits, so that it vectorises
         cover = np.uint16(covers[i])
-        weight = np.uint16(
-            min(256, (np.uint16(cover * strength) >> 8) + (np.uint16(cover * (255 - cover)) >> 6))
-        )
+        wash, outline = np.uint16(cover * strength) >> 8, np.uint16(cover * (255 - cover)) >> 6
+        weight = np.uint16(np.minimum(wash + outline, 256))
         rest = np.uint16(256 - weight)
         after[3 * i] = np.uint16(before[3 * i] * rest + red * weight) >> 8
         after[3 * i + 1] = np.uint16(before[3 * i + 1] * rest + green * weight) >> 8

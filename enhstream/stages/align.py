@@ -118,7 +118,7 @@ def _parts(scores: np.ndarray) -> np.ndarray:
     largest = np.argsort(-np.bincount(parts.ravel())[1:], kind="stable")[:_MOST_PARTS] + 1
     table = np.zeros(count, np.int32)
     table[largest] = np.arange(1, len(largest) + 1)
-    return table[parts]
+    return table[parts.astype(np.intp)]
 
 
 def _agreement(mask: np.ndarray, expected: np.ndarray) -> float:
