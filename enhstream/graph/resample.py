@@ -22,11 +22,10 @@ def fitted(shape: tuple[int, ...], size: int) -> tuple[int, int]:
 def resized(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """`picture` at the height and width of `shape`: averaged by area if smaller, else interpolated."""
     height, width = shape[:2]
-    large = picture.shape[0] * picture.shape[1] > _LARGE
     while picture.shape[:2] != (height, width):
         rows, columns = picture.shape[:2]
         halves = rows % 2 == columns % 2 == 0 and rows >= 3 * height and columns >= 3 * width
-        size = (columns // 2, rows // 2) if halves and large else (width, height)
+        size = (columns // 2, rows // 2) if halves and rows * columns > _LARGE else (width, height)
         shrinks = height <= rows and width <= columns
         picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
     return picture
