@@ -20,6 +20,7 @@ from enhstream.stream.document import plain
 from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.node import Chain
+from enhstream.stream.stage import takes_selection
 from enhstream.stream.stats import Stats
 
 if TYPE_CHECKING:
@@ -157,7 +158,7 @@ class Pipeline:
 
         With `correct`, the points mend the current mask and do not replace it.
         """
-        if not any("selection" in stage.wants for stage in self.config.build().values()):
+        if not takes_selection(self.config.build().values()):
             raise UserError(configs.NO_CHOICE)
         self._command(as_selection(points, not_points, box, mask, correct))
 

@@ -13,7 +13,7 @@ from enhstream.stream.config import Entry
 from enhstream.stream.errors import UserError
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.node import Chain
-from enhstream.stream.stage import Source
+from enhstream.stream.stage import Source, takes_selection
 
 
 def read(source: str | os.PathLike[str], **options: Any) -> Generator[Frame, None, None]:
@@ -69,7 +69,7 @@ def segment(
     chain = Chain(entry for entry in config.trunk() if render or entry.kind != "render")
     selection = as_selection(points, not_points, box, first_mask)
     if selection.points or selection.not_points or selection.box or selection.mask is not None:
-        if not any("selection" in node.stage.wants for node in chain.nodes):
+        if not takes_selection(node.stage for node in chain.nodes):
             raise UserError(configs.NO_CHOICE)
         frame = selection.join(frame)
     with chain:

@@ -2,13 +2,14 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from enhstream.stream.errors import redact
 
-Advance = Callable[[int, int | None, str], None]
-"""Takes how much is done, the total if known, and a few words to show beside the bar."""
+if TYPE_CHECKING:
+    from enhstream.offline.pool import Advance
 
 
 def say(message: str) -> None:
@@ -27,7 +28,7 @@ def show_log() -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Advance]:
+def progress_bar() -> Iterator["Advance"]:
     """A bar on a terminal, which disappears at the end; nothing elsewhere."""
     if not sys.stderr.isatty():
         yield lambda done, total, words: None

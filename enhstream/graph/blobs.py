@@ -1,4 +1,4 @@
-"""The connected pieces of a mask, and sums over each."""
+"""A mask's shape: its surroundings, its border, and its connected pieces with sums over each."""
 
 import cv2
 import numpy as np
@@ -13,6 +13,11 @@ def grown(mask: np.ndarray, reach: int = 1) -> np.ndarray:
 def solid(mask: np.ndarray) -> np.ndarray:
     """The mask without anything thinner than three pixels."""
     return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, _NEIGHBOURS).view(bool)
+
+
+def border(plane: np.ndarray) -> np.ndarray:
+    """The values along the picture's four sides."""
+    return np.concatenate([plane[0], plane[-1], plane[:, 0], plane[:, -1]])
 
 
 class Blobs:

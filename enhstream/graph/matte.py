@@ -31,13 +31,14 @@ def matte(
     `radius` is that of the fit, in small pixels. `trust` weighs the fit against plain interpolation, and
     `sharpness` is the contrast then given to the result, which removes the fit's halo.
     """
+    inside = (cover > 0.5).view(np.uint8)
     window = np.ones((2 * radius + 1,) * 2, np.uint8)
-    near_outline = cv2.morphologyEx((cover > 0.5).view(np.uint8), cv2.MORPH_GRADIENT, window)
+    near_outline = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, window)
     model = cv2.blur(_fit(cover, frozen(small), near_outline, radius), (3, 3)) * np.float32(trust)
     model[..., 3] += np.float32(1 - trust) * cover - np.float32(0.5)
     model *= np.float32(255 * sharpness)
     # Only cells with a corner on the outline are worked out; the others are filled.
-    band = cv2.morphologyEx((cover > 0.5).view(np.uint8), cv2.MORPH_GRADIENT, _NEIGHBOURS)
+    band = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, _NEIGHBOURS)
     return _evaluate(model, band, cover, frozen(image))
 
 

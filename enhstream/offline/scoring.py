@@ -21,6 +21,7 @@ from enhstream.stream.config import Config, Entry
 from enhstream.stream.errors import UserError
 from enhstream.stream.frame import End, Frame
 from enhstream.stream.node import Chain
+from enhstream.stream.stage import takes_selection
 
 Protocol = Literal["standard", "thesis"]
 
@@ -102,7 +103,7 @@ def scored_stages(config: Config, protocol: Protocol, hint: Hint, items: Sequenc
     """The stages that lead to the mask, once it is known that they can be scored in this way."""
     built = config.build()
     stages = portable(config).trunk("mask" if protocol == "standard" else "scores")
-    if hint and not any("selection" in built[entry.name].wants for entry in stages):
+    if hint and not takes_selection(built[entry.name] for entry in stages):
         raise UserError("no stage of this pipeline takes a first mask or a box; the 'guided' method does")
     if hint == "first_mask" and (single := next((item for item in items if len(item.masks) == 1), None)):
         raise UserError(f"{single.source} has one frame, so a first mask leaves none to score; give a box")

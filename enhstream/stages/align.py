@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from enhstream.graph import tracks
+from enhstream.graph.blobs import border
 from enhstream.graph.density import color_bins, color_density, color_log_odds
 from enhstream.graph.resample import warped
 from enhstream.stages.resize import working_picture
@@ -75,15 +76,14 @@ class Align(Stage):
             return scores
         bins = color_bins(picture)
         # Each vote runs from -1, swap, to 1, keep.
-        border = 1 - 2 * float(np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean())
-        votes = border
+        votes = by_border = 1 - 2 * float(border(mask).mean())
         if previous is not None and self._colours is not None:
             votes += _agreement(mask, previous > 0) + _agreement(
                 mask, color_log_odds(bins, *self._colours) > 0
             )
         swap = votes < 0
         # The past can hold a subject that touches much of the border, but not an inverted mask.
-        self._doubted = self._doubted + 1 if (-border if swap else border) < -0.4 else 0
+        self._doubted = self._doubted + 1 if (-by_border if swap else by_border) < -0.4 else 0
         if self._doubted > self.doubt:
             swap, self._colours, self._doubted = not swap, None, 0
         colours = np.stack([color_density(bins, mask != swap), color_density(bins, mask == swap)])

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
+from enhstream.graph.blobs import grown
 from enhstream.graph.change import differences, exposure, quantile, ramp
 from enhstream.graph.resample import positions, warped
 from enhstream.stages.rehearsal import Rehearsed
@@ -63,7 +64,7 @@ class Motion(Rehearsed):
         noise = max(self.noise, 3 * quantile(plain, 0.4))
         motion = np.maximum(ramp(unlit, noise, 2 * noise), 0.4 * ramp(plain, noise, 2 * noise))
         # Flow spreads from moving things over a plain wall, which has not moved.
-        moving = cv2.dilate((plain > noise / 2).view(np.uint8), np.ones((5, 5), np.uint8))
+        moving = grown(plain > noise / 2, 2).view(np.uint8)
         flow = cv2.copyTo(flow, moving, positions(*grey.shape).copy())
         return frame.with_layers(flow=flow, motion=motion).with_info(camera="still")
 

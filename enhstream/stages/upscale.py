@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
+from enhstream.graph.blobs import border
 from enhstream.graph.matte import coverage, matte
 from enhstream.graph.resample import fitted, resized
 from enhstream.stages.rehearsal import Rehearsed
@@ -55,5 +56,4 @@ def _scores(frame: Frame) -> np.ndarray:
     if "scores" in frame or "labels" not in frame:
         return frame["scores" if "scores" in frame else "mask"].astype(np.float32, copy=False)
     labels = frame["labels"]
-    border = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
-    return (labels != np.bincount(border).argmax()).astype(np.float32)
+    return (labels != np.bincount(border(labels)).argmax()).astype(np.float32)

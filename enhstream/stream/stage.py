@@ -1,7 +1,7 @@
 """The base classes of every stage, source and sink."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
@@ -62,6 +62,11 @@ class Stage(BaseModel):
 
     def close(self) -> None:
         """Release what `open` acquired."""
+
+
+def takes_selection(stages: Iterable[Stage]) -> bool:
+    """Whether any of the stages obeys a `Select`."""
+    return any("selection" in stage.wants for stage in stages)
 
 
 class Source(Stage):

@@ -10,7 +10,7 @@ from enhstream.stream.commands import Command, Reset, Select, Set
 from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame
 from enhstream.stream.parameters import tunable
-from enhstream.stream.stage import Control
+from enhstream.stream.stage import Control, takes_selection
 
 _tunable = cache(tunable)
 
@@ -60,7 +60,7 @@ def values(control: Control) -> dict[str, dict[str, Any]]:
 
 
 def takes_clicks(control: Control) -> bool:
-    return any("selection" in stage.wants for stage in control.stages.values())
+    return takes_selection(control.stages.values())
 
 
 def parse(body: bytes, control: Control, shown: Frame | None) -> Command:
