@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from benchmarks.table import DATA, grabcut
+from enhstream.media.masks import read_mask
 from enhstream.media.reader import read_picture
 from enhstream.offline.metrics import iou
-from enhstream.stages.subject.choice import read_mask
 
 STILLS, VIDEOS = ("msra10k-val", "ecssd", "hands"), ("gloves", "davis", "fixed-camera")
 NO_EDGES = "--set upscale.trust=0"

@@ -11,9 +11,9 @@ import enhstream
 from benchmarks.table import DATA
 from enhstream import Stream
 from enhstream.api.configs import load
+from enhstream.media.masks import read_mask
 from enhstream.offline.metrics import iou
-from enhstream.stages.subject.choice import read_mask
-from enhstream.stream.node import Chain
+from enhstream.stream.walker import Walker
 
 IN_VIEW = 0.01
 """The share of the picture that the arm must cover."""
@@ -25,10 +25,11 @@ def main() -> None:
     for config in ("ncut", "thesis-video", "guided"):
         for left_out in (("align", "smooth"), ("smooth",), ()):
             swaps, inverted, ious, changes = 0, 0, [], []
-            with Chain(entry for entry in load(config).trunk("mask") if entry.kind not in left_out) as chain:
+            whole = load(config)
+            with Walker(whole, (e for e in whole.trunk("mask") if e.kind not in left_out)) as walker:
                 for video in sorted((DATA / "gloves/videos").iterdir()):
-                    chain.handle(Stream())
-                    masks = [chain.process(frame).mask[::4, ::4] for frame in enhstream.read(video)]
+                    walker.walk(Stream())
+                    masks = [walker.process(frame).frame.mask[::4, ::4] for frame in enhstream.read(video)]
                     files = sorted((DATA / "gloves/masks" / video.stem).iterdir())
                     pairs = [
                         (mask, read_mask(file)[::4, ::4]) for mask, file in zip(masks, files, strict=True)

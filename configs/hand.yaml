@@ -2,13 +2,8 @@
 # For the measurements as a file: enhstream run hand --output web --output hands.jsonl
 stages:
   - capture: {source: "camera:0", width: 1280, height: 720, mirror: true}
-  - resize: {size: 200}
-  - motion
-  - saliency
-  - segment: {method: guided, subject: moving}
-  - align
-  - smooth
-  - upscale
+  - use: guided
+    set: {segment.subject: moving}
   - measure
   - render
   - web

@@ -1,10 +1,6 @@
 # The camera through the enhanced normalised cut.
 stages:
   - capture: {source: "camera:0", width: 1280, height: 720, mirror: true}
-  - resize: {size: 50}
-  - segment: {method: enhanced}
-  - align
-  - smooth
-  - upscale
+  - use: enhanced
   - render
   - web

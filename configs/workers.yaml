@@ -1,12 +1,7 @@
 # The default pipeline, with its heavier stages in two processes of their own.
 stages:
   - capture: {source: "camera:0", width: 1280, height: 720, mirror: true}
-  - resize: {size: 200}
-  - motion: {worker: cues}
-  - saliency: {worker: cues}
-  - segment: {method: guided, worker: cut}
-  - align: {worker: cut}
-  - smooth: {worker: cut}
-  - upscale
+  - use: guided
+    set: {motion.worker: cues, saliency.worker: cues, segment.worker: cut, align.worker: cut, smooth.worker: cut}
   - render
   - web

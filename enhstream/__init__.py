@@ -4,28 +4,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from enhstream.api import Pipeline, read, segment
-    from enhstream.stream.errors import StageError, UserError
-    from enhstream.stream.frame import End, Frame, Stream
-    from enhstream.stream.stage import Sink, Source, Stage
+    from enhstream.api.pipeline import Pipeline as Pipeline
+    from enhstream.api.shortcuts import read as read
+    from enhstream.api.shortcuts import segment as segment
+    from enhstream.errors import StageError as StageError
+    from enhstream.errors import UserError as UserError
+    from enhstream.stages.methods.base import ManyWay as ManyWay
+    from enhstream.stages.methods.base import TwoWay as TwoWay
+    from enhstream.stream.frame import End as End
+    from enhstream.stream.frame import Frame as Frame
+    from enhstream.stream.frame import Stream as Stream
+    from enhstream.stream.stage import Sink as Sink
+    from enhstream.stream.stage import Source as Source
+    from enhstream.stream.stage import Stage as Stage
 
-__all__ = [
-    "End",
-    "Frame",
-    "Pipeline",
-    "Sink",
-    "Source",
-    "Stage",
-    "StageError",
-    "Stream",
-    "UserError",
-    "read",
-    "segment",
-]
+_MODULES = {
+    "api.pipeline": ("Pipeline",),
+    "api.shortcuts": ("read", "segment"),
+    "errors": ("StageError", "UserError"),
+    "stages.methods.base": ("ManyWay", "TwoWay"),
+    "stream.frame": ("End", "Frame", "Stream"),
+    "stream.stage": ("Sink", "Source", "Stage"),
+}
+__all__ = [name for names in _MODULES.values() for name in names]
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `enhstream --help` imports no numerical library.
-    if name in __all__:
-        return getattr(import_module("enhstream.api"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"enhstream.{module}"), name)
     raise AttributeError(f"module 'enhstream' has no attribute {name!r}")

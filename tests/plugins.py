@@ -101,6 +101,15 @@ class Keep(Sink):
         return [message for message in self._seen if isinstance(message, Frame)]
 
 
+class Note(Stage):
+    """Puts values of its own in `info`."""
+
+    returns: bool = True
+
+    def process(self, frame):
+        return frame.with_info(levels=np.array([0.5, np.nan], np.float32), width=7) if self.returns else None
+
+
 class Announce(Stage):
     """Prints its process id at its fourth frame, for a test that waits outside."""
 

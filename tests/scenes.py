@@ -7,7 +7,7 @@ import numpy as np
 
 from enhstream import Frame, Stream
 from enhstream.stream.config import Config
-from enhstream.stream.node import Chain
+from enhstream.stream.walker import Walker
 
 RED, BLUE, YELLOW, WALL = (210, 40, 40), (30, 60, 220), (235, 190, 30), (200, 198, 190)
 
@@ -36,10 +36,11 @@ def iou(one, other):
 
 def through(stages, frames):
     """The frames after a row of stages, written as in a config. Each is a picture or (picture, layers)."""
-    with Chain(Config.parse({"stages": stages})) as chain:
-        chain.handle(Stream())
+    config = Config.parse({"stages": stages})
+    with Walker(config, config) as walker:
+        walker.walk(Stream())
         pairs = (frame if isinstance(frame, tuple) else (frame, {}) for frame in frames)
         return [
-            chain.process(Frame(picture, index, Fraction(index, 30), layers=layers))
+            walker.process(Frame(picture, index, Fraction(index, 30), layers=layers)).frame
             for index, (picture, layers) in enumerate(pairs)
         ]

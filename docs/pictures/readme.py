@@ -10,9 +10,9 @@ import numpy as np
 from skimage import data
 
 import enhstream
-from enhstream.graph.composite import before
-from enhstream.graph.resample import resized
 from enhstream.media.demo import demo_frame
+from enhstream.vision.composite import before
+from enhstream.vision.resample import resized
 
 HEIGHT, GAP, SQUARE = 270, 6, 12
 

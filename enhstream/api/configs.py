@@ -4,50 +4,43 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
+from enhstream.api.outputs import with_outputs
+from enhstream.errors import UserError, suggest
+from enhstream.stages.subject.choice import NO_CHOICE
 from enhstream.stream import registry
-from enhstream.stream.config import Config, Entry, split_address
+from enhstream.stream.config import Config
 from enhstream.stream.document import parse_yaml
-from enhstream.stream.errors import UserError, suggest
-
-_PACKAGE = Path(__file__).parents[1]
-SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
-"""Inside the package in a wheel, and beside it in a checkout."""
+from enhstream.stream.entry import Entry, free_name
+from enhstream.stream.listing import SHIPPED, locate, shipped, split_address
+from enhstream.stream.stage import Sink
 
 DEFAULT_METHOD = "guided"
-_TRANSPARENT = (".png", ".webm", ".mov")
-NO_CHOICE = "only the 'guided' method lets you choose the subject"
-_ONLY_FOR = dict.fromkeys(("box", "points", "not_points", "first_mask"), NO_CHOICE)
-_ONLY_FOR["skip_existing"] = "--skip-existing needs a folder as the output, such as results/"
+_CHOICES = ("box", "points", "not_points", "first_mask")
 
-ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str]
-
-
-def locate(name: str | os.PathLike[str]) -> Path:
-    """The file that a path, or the bare name of a shipped file, stands for."""
-    path = Path(name).expanduser()
-    shipped = {file.stem: file for file in SHIPPED.glob("*.yaml")}
-    if path.is_file():
-        return path
-    if str(name) in shipped:
-        return shipped[str(name)]
-    raise UserError(f"'{name}' is neither a file nor a shipped config. {suggest(path.stem, shipped)}")
+PathLike = str | os.PathLike[str]
+ConfigLike = Config | Mapping[str, Any] | PathLike
 
 
 def load(config: ConfigLike) -> Config:
     """A config from a path, a shipped name or a dict of the YAML's shape."""
-    if isinstance(config, Config):
-        return config
-    return Config.parse(config) if isinstance(config, Mapping) else Config.read(locate(config))
+    if isinstance(config, Config | Mapping):
+        return config if isinstance(config, Config) else Config.parse(config)
+    path = locate(config)
+    if path.resolve().parent != SHIPPED.resolve() / "methods":
+        return Config.read(path)
+    # A method by itself shows the demo in a browser.
+    method = Config.parse({"stages": [{"capture": {"source": "demo"}}, {"use": str(path)}, "render", "web"]})
+    two_way = "scores" in method["segment"].build().gives
+    return method if two_way else method.with_values("render", {"style": "labels"})
 
 
 @cache
 def for_method(method: str) -> Config:
     """The shipped config of that name. A plugin's method takes the place of the default one."""
-    if (SHIPPED / f"{method}.yaml").is_file():
-        return Config.read(SHIPPED / f"{method}.yaml")
+    if path := shipped().get(method):
+        return load(path)
     registry.find("segment", method)
     return for_method(DEFAULT_METHOD).with_values("segment", {"method": method})
 
@@ -56,7 +49,7 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
     """Turn `STAGE.PARAMETER=VALUE` strings, whose values are YAML, into a dict."""
     settings = {}
     for assignment in assignments:
-        address, equals, value = assignment.partition("=")
+        address, equals, value = str(assignment).partition("=")
         if not equals:
             raise UserError(f"--set {assignment}: write STAGE.PARAMETER=VALUE, such as resize.size=100")
         literal = value == "-" or value.startswith("#")  # standard input or a colour, not a list or a comment
@@ -67,102 +60,94 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
 def configure(
     config: ConfigLike,
     *,
-    input: str | os.PathLike[str] | None = None,
-    outputs: Sequence[str | os.PathLike[str]] = (),
-    settings: Mapping[str, Any] | None = None,
+    input: PathLike | Sequence[PathLike] | None = None,
+    outputs: PathLike | Sequence[PathLike] | None = None,
+    settings: Mapping[str, Any] | Iterable[str] | None = None,
     render: str | None = None,
     **options: Any,
 ) -> Config:
-    """`config` with another source, other sinks and other parameters.
-
-    Each of `options` that is set, such as `live` or `overwrite`, goes to every stage with that parameter.
-    """
-    config = load(config)
-    if input is not None:
-        config = _with_input(config, os.fspath(input))
+    """`config` with other sources, other sinks and other parameters. Options that are None are not given."""
+    config = _with_inputs(load(config), _listed(input))
+    settings = settings if isinstance(settings, Mapping) else parse_settings(_listed(settings))
     # The sinks for `outputs` depend on the style, and may have settings of their own.
     early = {entry.name for entry in (config.without_sinks() if outputs else config)}
-    settings = settings or {}
     for address in (address for address in settings if split_address(address)[0] in early):
         config = config.with_setting(address, settings[address], f"--set {address}")
     if render:
         config = _with_render(config, render)
     if outputs:
-        config = _with_outputs(config, [os.fspath(output) for output in outputs])
+        config = with_outputs(config, _listed(outputs))
     for address in (address for address in settings if split_address(address)[0] not in early):
         config = config.with_setting(address, settings[address], f"--set {address}")
     for name, value in options.items():
-        if value:
-            config = with_option(config, name, value)
+        if value is not None:
+            config = _with_option(config, name, value)
     return config
 
 
-def with_option(config: Config, name: str, value: Any) -> Config:
-    """Set the parameter `name` in every stage that has it."""
-    takers = [entry.name for entry in config if name in entry.cls.model_fields]
-    if not takers and name in _ONLY_FOR:
-        raise UserError(_ONLY_FOR[name])
-    if not takers and name != "overwrite":
-        known = {field for entry in config for field in entry.cls.model_fields}
+def with_keyword(config: Config, entries: Iterable[Entry], name: str, value: Any) -> Config:
+    """Set the parameter `name` in the one of `entries` that has it."""
+    entries = list(entries)
+    takers = [entry.name for entry in entries if name in entry.cls.model_fields]
+    if not takers:
+        known = {field for entry in entries for field in entry.cls.model_fields}
         raise UserError(f"no stage of this pipeline takes '{name}'. {suggest(name, known)}")
+    if len(takers) > 1:
+        addresses = " or ".join(f"'{taker}.{name}'" for taker in takers)
+        raise UserError(
+            f"'{name}' could mean {addresses}. Say which, as in settings={{'{takers[0]}.{name}': ...}}"
+        )
+    return config.with_values(takers[0], {name: value})
+
+
+def _with_option(config: Config, name: str, value: Any) -> Config:
+    """The command line's options each have their stages. Any other keyword must fit one stage alone."""
+    tree = config.below(config.source.name)
+    if name in ("overwrite", "skip_existing"):
+        tree = [entry for entry in config if issubclass(entry.cls, Sink)]
+    elif name not in _CHOICES:
+        own = name in ("live", "sequence", "keys") and name in config.source.cls.model_fields
+        unasked = name in ("live", "sequence") and not value and not own
+        return config if unasked else with_keyword(config, [config.source] if own else tree, name, value)
+    takers = [entry.name for entry in tree if name in entry.cls.model_fields]
+    if not takers and value and name != "overwrite":
+        raise UserError(
+            NO_CHOICE
+            if name in _CHOICES
+            else "--skip-existing needs a folder as the output, such as results/"
+        )
     for taker in takers:
         config = config.with_values(taker, {name: value})
     return config
 
 
-def _with_input(config: Config, source: str) -> Config:
-    if "source" in config.source.cls.model_fields:
-        return config.with_values(config.source.name, {"source": source})
-    return Config((Entry(config.source.name, "capture", {"source": source}), *config.entries[1:]))
+def _listed(values: Any) -> list[str]:
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return [] if values is None else [str(value) for value in (values if several else [values])]
+
+
+def _with_inputs(config: Config, inputs: list[str]) -> Config:
+    """The first input is the clock's, and any others go to the side sources in their order."""
+    sources = [config.source, *config.sources[:-1]]
+    if len(inputs) > len(sources):
+        raise UserError(
+            f"there are {len(inputs)} inputs for {len(sources)} source{'s' * (len(sources) > 1)}. "
+            "For two at once, run side-by-side or inset; for many stills, give their folder"
+        )
+    for entry, source in zip(sources, inputs, strict=False):
+        capture = entry if "source" in entry.cls.model_fields else Entry(entry.name, "capture")
+        config = config.with_entry(capture.changed({"source": source}))
+    return config
 
 
 def _with_render(config: Config, style: str) -> Config:
-    renders = [entry for entry in config if entry.kind == "render"]
+    renders = [entry for entry in config.below(config.source.name) if entry.kind == "render"]
     for entry in renders:
         config = config.with_values(entry.name, {"style": style}, "--render")
     if renders:
         return config
-    last = (config.trunk() or [config.source])[-1].name
-    added = Entry("render", "render", {"style": style}, last, places={"": "--render"})
-    entries = [replace(entry, after=added.name) if entry.after == last else entry for entry in config]
-    entries.insert(entries.index(config[last]) + 1, added)
+    last = config.last
+    added = Entry(free_name("render", config), "render", {"style": style}, last.name, places={"": "--render"})
+    entries = [replace(entry, after=added.name) if entry.after == last.name else entry for entry in config]
+    entries.insert(entries.index(last) + 1, added)
     return Config(tuple(entries))
-
-
-def _with_outputs(config: Config, outputs: list[str]) -> Config:
-    last = (config.trunk() or [config.source])[-1]
-    old_sinks = {entry.kind: entry.values for entry in config}
-    config = config.without_sinks()
-    render = last if last.kind == "render" else None
-    styled: dict[str, str] = {}
-    for output in outputs:
-        kind, values = _sink_for(output)
-        after = last.name
-        if kind == "jsonl":
-            measure = next((entry for entry in config if entry.kind == "measure"), None)
-            if not measure and config.source.kind != "receive":
-                config = config.with_stage("measure", {}, render.after or after if render else after)
-                measure = config.entries[-1]
-            after = measure.name if measure else after
-        elif render and "style" not in render.values:
-            style = "cutout" if kind == "file" and output.lower().endswith(_TRANSPARENT) else "overlay"
-            if style not in styled:  # one more branch for each style
-                config = (
-                    config.with_stage("render", render.values, render.after or after) if styled else config
-                )
-                styled[style] = config.entries[-1].name if styled else render.name
-                config = config.with_values(styled[style], {"style": style})
-            after = styled[style]
-        kept = old_sinks.get(kind, {}) if kind in ("web", "send") else {}  # such as a port, or keys
-        config = config.with_stage(kind, {**kept, **values}, after)
-    return Config(tuple(e for e in config if e.kind != "render" or config.children(e.name)))
-
-
-def _sink_for(output: str) -> tuple[str, dict[str, Any]]:
-    if output in ("web", "-"):
-        return "web" if output == "web" else "stdout", {}
-    if output.startswith(("tcp://", "ipc://")):
-        return "send", {"address": output}
-    if output.endswith(("/", os.sep)) or os.path.isdir(output):
-        return "folder", {"path": output}
-    return "jsonl" if output.lower().endswith(".jsonl") else "file", {"path": output}

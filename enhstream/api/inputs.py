@@ -6,11 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 
+from enhstream.errors import UserError
 from enhstream.media.arrays import as_picture
-from enhstream.stages.media_errors import media_errors
-from enhstream.stages.subject.choice import read_mask
-from enhstream.stream.commands import Select
-from enhstream.stream.errors import UserError
+from enhstream.media.masks import read_mask
+from enhstream.stages.subject.choice import Select
 from enhstream.stream.frame import Frame
 
 Points = Iterable[Sequence[float]]
@@ -18,8 +17,7 @@ MaskLike = np.ndarray | str | os.PathLike[str]
 
 
 def as_frame(picture: np.ndarray, index: int = 0, time: Fraction = Fraction(0)) -> Frame:
-    with media_errors():
-        image, opacity = as_picture(picture)
+    image, opacity = as_picture(picture)
     return Frame(image, index, time, layers={} if opacity is None else {"opacity": opacity})
 
 

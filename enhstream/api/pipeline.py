@@ -1,12 +1,11 @@
 """A pipeline as Python programs use it."""
 
-import os
 import signal
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,17 +13,16 @@ from enhstream.api import configs
 from enhstream.api.inputs import MaskLike, Points, as_frame, as_selection
 from enhstream.api.interrupts import on_interrupt
 from enhstream.api.tap import Tap
+from enhstream.errors import UserError
+from enhstream.stages.subject.choice import NO_CHOICE, takes_selection
 from enhstream.stream.commands import Command, Reset, Set
-from enhstream.stream.config import Config, split_address
+from enhstream.stream.config import Config
 from enhstream.stream.document import plain
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame, Stream
-from enhstream.stream.node import Chain
-from enhstream.stream.stage import takes_selection
+from enhstream.stream.listing import split_address
+from enhstream.stream.runner import Runner
 from enhstream.stream.stats import Stats
-
-if TYPE_CHECKING:
-    from enhstream.stream.runner import Runner
+from enhstream.stream.walker import Walker
 
 STEP_RATE = Fraction(30)
 
@@ -42,7 +40,7 @@ class Pipeline:
         config.build()
         self.config = config
         self._runner: Runner | None = None
-        self._chain: Chain | None = None
+        self._walker: Walker | None = None
         self._commands: list[Command] = []
         self._last: tuple[int, tuple[int, ...]] | None = None  # the index and shape of the last step
 
@@ -51,14 +49,13 @@ class Pipeline:
         cls,
         config: configs.ConfigLike,
         *,
-        input: str | os.PathLike[str] | None = None,
-        outputs: Sequence[str | os.PathLike[str]] | str | os.PathLike[str] = (),
-        settings: Mapping[str, Any] | None = None,
+        input: configs.PathLike | Sequence[configs.PathLike] | None = None,
+        outputs: configs.PathLike | Sequence[configs.PathLike] = (),
+        settings: Mapping[str, Any] | Sequence[str] | None = None,
         render: str | None = None,
         **options: Any,
     ) -> Self:
         """`config` is a path, a shipped name or a dict. The rest are the options of `enhstream run`."""
-        outputs = [outputs] if isinstance(outputs, str | os.PathLike) else outputs
         return cls(
             configs.configure(
                 config, input=input, outputs=outputs, settings=settings, render=render, **options
@@ -71,14 +68,8 @@ class Pipeline:
         Ctrl-C and SIGTERM first finish the outputs, and then have their usual effect.
         """
         runner = self._start(self.config, limit)
-
-        def interrupt(count: int) -> None:
-            if count > 1:
-                raise KeyboardInterrupt
-            runner.stop()
-
         try:
-            with on_interrupt(interrupt) as signals:
+            with on_interrupt(runner.stop) as signals:
                 stats = runner.run()
         finally:
             self._runner = None
@@ -89,8 +80,7 @@ class Pipeline:
     @contextmanager
     def frames(self, limit: int | None = None) -> Iterator[Iterator[Frame]]:
         """Run with the caller's loop in place of the sinks. Leaving the block stops the run."""
-        last = (self.config.trunk() or [self.config.source])[-1]
-        config = self.config.without_sinks().with_stage(f"{Tap.__module__}:Tap", {}, last.name)
+        config = self.config.without_sinks().with_stage(f"{Tap.__module__}:Tap", {}, self.config.last.name)
         tap = Tap()
         runner = self._start(config, limit, {config.entries[-1].name: tap})
         errors: list[Exception] = []
@@ -117,27 +107,27 @@ class Pipeline:
             thread.join()
             self._runner = None
 
-    def step(self, picture: np.ndarray, time: float | Fraction | None = None) -> Frame:
+    def step(self, picture: np.ndarray, time: float | Fraction | None = None) -> Frame | None:
         """Take the next RGB picture of the caller's own video through the stages, in this thread.
 
         `time` is in seconds; the default is 30 frames a second. Another size begins a new stream.
+        The result is None only if a stage drops the frame.
         """
-        if self._chain is None:
-            self._chain = Chain(self.config.trunk()).__enter__()
+        if self._walker is None:
+            self._walker = Walker(self.config, self.config.feeding(self.config.last.name)).__enter__()
         shape = np.shape(picture)[:2]
         index = self._last[0] + 1 if self._last and self._last[1] == shape else 0
         moment = index / STEP_RATE if time is None else Fraction(time).limit_denominator(1_000_000)
         frame = as_frame(picture, index, moment)
         if index == 0:
-            self._chain.handle(Stream(rate=STEP_RATE))
+            self._walker.walk(Stream(rate=STEP_RATE))
         self._last = index, shape
-        for command in self._take_commands():
-            frame = command.join(frame)
-        return self._chain.process(frame)
+        result = self._walker.process(frame, self._take_commands())
+        return None if result.dropped_by else result.frame
 
     def set(self, address: str, value: Any) -> None:
         """Change `STAGE.PARAMETER`, from the next frame on."""
-        if self._runner or self._chain:
+        if self._runner or self._walker:
             command = Set(*split_address(address), plain(value))
             self.config = self.config.with_command(command)
             self._command(command)
@@ -159,8 +149,9 @@ class Pipeline:
         With `correct`, the points mend the current mask and do not replace it.
         """
         if not takes_selection(self.config.build().values()):
-            raise UserError(configs.NO_CHOICE)
-        self._command(as_selection(points, not_points, box, mask, correct))
+            raise UserError(NO_CHOICE)
+        for request in as_selection(points, not_points, box, mask, correct).requests():
+            self._command(request)
 
     def reset(self) -> None:
         """Forget the past, and any chosen subject."""
@@ -173,9 +164,9 @@ class Pipeline:
 
     def close(self) -> None:
         """Close the stages that `step` opened."""
-        if self._chain:
-            self._chain.__exit__()
-        self._chain = self._last = None
+        if self._walker:
+            self._walker.__exit__()
+        self._walker = self._last = None
 
     def __enter__(self) -> Self:
         return self
@@ -183,9 +174,7 @@ class Pipeline:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _start(self, config: Config, limit: int | None, own: Mapping[str, Tap] | None = None) -> "Runner":
-        from enhstream.stream.runner import Runner
-
+    def _start(self, config: Config, limit: int | None, own: Mapping[str, Tap] | None = None) -> Runner:
         if self._runner:
             raise UserError("this pipeline is already running")
         if limit is not None and limit < 1:

@@ -1,7 +1,7 @@
 """One-call ways to read a file and to segment a picture."""
 
 import os
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -9,11 +9,12 @@ import numpy as np
 
 from enhstream.api import configs
 from enhstream.api.inputs import MaskLike, Points, as_frame, as_selection
-from enhstream.stream.config import Entry
-from enhstream.stream.errors import UserError
+from enhstream.errors import UserError
+from enhstream.stages.subject.choice import NO_CHOICE, takes_selection
+from enhstream.stream.entry import Entry
 from enhstream.stream.frame import End, Frame, Stream
-from enhstream.stream.node import Chain
-from enhstream.stream.stage import Source, takes_selection
+from enhstream.stream.stage import Source
+from enhstream.stream.walker import Walker
 
 
 def read(source: str | os.PathLike[str], **options: Any) -> Generator[Frame, None, None]:
@@ -47,36 +48,37 @@ def segment(
     not_points: Points = (),
     first_mask: MaskLike | None = None,
     render: str | None = None,
+    settings: Mapping[str, Any] | None = None,
     **parameters: Any,
 ) -> Frame:
     """Find the subject of one picture: an RGB array, or a file. The result has `mask` and `alpha`.
 
     `method` names a shipped config. Each of `parameters` goes to the `segment` stage if it has that one, and
-    else to the stages that do, as `size` goes to `resize`. With a `render` style, the result has a `picture`.
+    else to the one stage that does, as `size` goes to `resize`; `settings` name their stage. With a `render`
+    style, the result has a `picture`.
 
     >>> picture = np.zeros((40, 60, 3), np.uint8)
     >>> picture[10:30, 20:40] = 200
     >>> int(segment(picture, method="ncut", size=60).mask.sum())
     400
     """
-    config = configs.configure(configs.for_method(method), render=render)
+    config = configs.configure(configs.for_method(method), render=render, settings=settings)
+    last = next(entry for entry in reversed(config.trunk()) if render or entry.kind != "render").name
     for name, value in parameters.items():
-        own = name in config["segment"].cls.model_fields
-        config = (
-            config.with_values("segment", {name: value}) if own else configs.with_option(config, name, value)
-        )
+        own = "segment" in config and name in config["segment"].cls.model_fields
+        config = configs.with_keyword(config, [config["segment"]] if own else config.trunk(), name, value)
     frame = _only_frame(picture) if isinstance(picture, str | os.PathLike) else as_frame(picture)
-    chain = Chain(entry for entry in config.trunk() if render or entry.kind != "render")
-    selection = as_selection(points, not_points, box, first_mask)
-    if selection.points or selection.not_points or selection.box or selection.mask is not None:
-        if not takes_selection(node.stage for node in chain.nodes):
-            raise UserError(configs.NO_CHOICE)
-        frame = selection.join(frame)
-    with chain:
-        chain.handle(Stream(still=True))
-        frame = chain.process(frame)
-        chain.handle(End())
-    return frame
+    requests = as_selection(points, not_points, box, first_mask).requests()
+    walker = Walker(config, config.feeding(last))
+    if requests and not takes_selection(node.stage for node in walker.nodes.values()):
+        raise UserError(NO_CHOICE)
+    with walker:
+        walker.walk(Stream(still=True))
+        result = walker.process(frame, requests)
+        walker.walk(End())
+    if result.dropped_by:
+        raise UserError(f"stage '{result.dropped_by}' dropped the picture")
+    return result.frame
 
 
 def _only_frame(path: str | os.PathLike[str]) -> Frame:

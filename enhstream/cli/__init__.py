@@ -3,12 +3,29 @@
 import io
 import os
 import sys
+from collections.abc import Callable
+from functools import wraps
 
 import typer
 
+from enhstream.api.interrupts import give_up, on_interrupt
 from enhstream.cli import compare, describe, evaluate, keygen, run, tune
-from enhstream.cli.console import say, show_log
-from enhstream.stream.errors import StageError, UserError
+from enhstream.cli.console import abort, say, show_log
+from enhstream.errors import StageError, UserError
+from enhstream.stream import watchdog
+
+
+def _abortable(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def wrapped(**options: object) -> None:
+        try:
+            with on_interrupt(give_up):  # unless the command has an orderly way to stop
+                command(**options)
+        except KeyboardInterrupt as interrupt:
+            abort(str(interrupt))
+
+    return wrapped
+
 
 app = typer.Typer(
     help="A steady mask of the subject in live video, on an ordinary CPU. Try: enhstream run demo",
@@ -29,7 +46,7 @@ for command in (
     describe.check,
     keygen.keygen,
 ):
-    app.command("eval" if command is evaluate.evaluate else None)(command)
+    app.command("eval" if command is evaluate.evaluate else None)(_abortable(command))
 
 
 def main() -> None:
@@ -39,6 +56,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # the locale may lack our tree's lines, or a file's name
     show_log()
+    watchdog.watch()
     try:
         app(prog_name="enhstream")
     except (UserError, StageError) as error:

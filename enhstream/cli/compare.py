@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from enhstream.cli.console import say
 from enhstream.cli.run import Overwrite
-from enhstream.stream.errors import UserError
+from enhstream.errors import UserError
 
 
 def compare(
@@ -22,17 +22,15 @@ def compare(
     from enhstream.api.shortcuts import read
     from enhstream.media.files import check_target, whole_file
     from enhstream.offline.compare import panels, save_figure
-    from enhstream.stages.media_errors import media_errors
 
     if output.suffix.lower() not in (".png", ".jpg", ".jpeg", ".pdf"):
         raise UserError(f"{output}: the figure's name must end in .png, .jpg or .pdf")
-    with media_errors():
-        check_target(output, overwrite, Path(source))
+    check_target(output, overwrite, Path(source))
     with closing(read(source)) as frames:
         chosen = next(islice(frames, frame, None), None)
     if chosen is None:
         raise UserError(f"{source} has no frame {frame}; give a smaller --frame")
     pictures = dict(panels(chosen.image))
-    with media_errors(), whole_file(output, overwrite) as draft:
+    with whole_file(output, overwrite) as draft:
         save_figure(draft, pictures)
     say(f"Wrote {output}.")

@@ -1,19 +1,29 @@
 """Messages and progress. They go to standard error, which leaves standard output for results."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
-from enhstream.stream.errors import redact
+from enhstream.errors import redact
 
 if TYPE_CHECKING:
     from enhstream.offline.pool import Advance
 
 
+INTERRUPTED = 130
+
+
 def say(message: str) -> None:
     print(redact(message), file=sys.stderr, flush=True)
+
+
+def abort(message: str) -> NoReturn:
+    """End the process without waiting for its threads, one of which may hang."""
+    os.write(2, (b"\x1b[?25h\n" if os.isatty(2) else b"") + message.encode() + b"\n")  # show the cursor again
+    os._exit(INTERRUPTED)
 
 
 class _Say(logging.Handler):

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from enhstream.cli.run import ConfigName, Settings
-from enhstream.stream.errors import UserError, redact
+from enhstream.errors import UserError, redact
 
 if TYPE_CHECKING:
-    from enhstream.stream.config import Config, Entry
+    from enhstream.stream.config import Config
+    from enhstream.stream.entry import Entry
     from enhstream.stream.stage import Stage
 
 
@@ -43,14 +44,16 @@ def stages(
 
 def check(config: ConfigName, settings: Settings = None) -> None:
     """Validate a config, and draw its pipeline."""
-    from enhstream.api.configs import configure, parse_settings
+    from enhstream.api.configs import configure
 
-    checked = configure(config, settings=parse_settings(settings or ()))
-    print(redact("\n".join(_tree(checked, checked.source, checked.build()))))
+    checked = configure(config, settings=settings)
+    built = checked.build()
+    print(redact("\n".join(line for source in checked.sources for line in _tree(checked, source, built))))
 
 
 def _tree(config: "Config", entry: "Entry", built: dict[str, "Stage"]) -> Iterator[str]:
     words = [entry.name, *(f"{key}={value}" for key, value in entry.values.items())]
+    words += [f"[{side} from {name}]" for side, name in entry.sides.items()]
     if entry.worker:
         words.append(f"[worker {entry.worker}]")
     if gives := built[entry.name].gives:

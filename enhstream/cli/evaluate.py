@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from enhstream.cli.console import progress_bar
 from enhstream.cli.run import ConfigName, Jobs, Overwrite, Scheduler, Settings
-from enhstream.stream.errors import UserError
+from enhstream.errors import UserError
 
 if TYPE_CHECKING:
     from enhstream.offline.evaluation import Evaluation
@@ -41,23 +41,21 @@ def evaluate(
     scheduler: Scheduler = None,
 ) -> None:
     """Score a pipeline's masks against true ones: IoU, boundary F, flicker and time."""
-    from enhstream.api.configs import configure, parse_settings
+    from enhstream.api.configs import configure
     from enhstream.media.files import check_target, whole_file
     from enhstream.offline import evaluation
     from enhstream.offline.datasets import find_items
-    from enhstream.stages.media_errors import media_errors
 
     if first_mask and box:
         raise UserError("give --first-mask or --box, not both")
     if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".jpeg", ".pdf"):
         raise UserError(f"--sheet {sheet}: the name must end in .png, .jpg or .pdf")
-    configured = configure(config, settings=parse_settings(settings or ()))
+    configured = configure(config, settings=settings)
     items = find_items(dataset)
-    with media_errors():
-        for path in filter(None, (csv, sheet)):
-            check_target(path, overwrite)
-            for file in (file for item in items if path.exists() for file in item.files()):
-                check_target(path, overwrite, file)
+    for path in filter(None, (csv, sheet)):
+        check_target(path, overwrite)
+        for file in (file for item in items if path.exists() for file in item.files()):
+            check_target(path, overwrite, file)
     with progress_bar() as advance:
         result = evaluation.evaluate(
             configured,
@@ -75,7 +73,7 @@ def evaluate(
         _print_table(result)
     for output, save in ((csv, result.save_csv), (sheet, result.save_sheet)):
         if output:
-            with media_errors(), whole_file(output, overwrite) as draft:
+            with whole_file(output, overwrite) as draft:
                 save(draft)
 
 

@@ -7,15 +7,13 @@ from time import monotonic
 
 import typer
 
-from enhstream.api.interrupts import on_interrupt
-from enhstream.cli.console import progress_bar, say
+from enhstream.api.interrupts import give_up, on_interrupt
+from enhstream.cli.console import INTERRUPTED, progress_bar, say
+from enhstream.errors import StageError, UserError
 from enhstream.offline.batch import is_folder_job, run_folder
 from enhstream.stream.config import Config
-from enhstream.stream.errors import StageError, UserError
 from enhstream.stream.runner import Runner
 from enhstream.stream.stats import Stats
-
-INTERRUPTED = 130
 
 
 def carry_out(
@@ -35,6 +33,11 @@ def carry_out(
     else:
         stats = _stream(config, limit, stats_path)
     _save(stats, stats_path)
+    for stage, count in stats.dropped_by.items():
+        if count == stats.frames:
+            stats.failures.append(
+                f"stage '{stage}' dropped every frame; its `process` returned None for each"
+            )
     for failure in stats.failures:
         say(f"error: {failure}")
     say(_summary(stats))
@@ -46,15 +49,12 @@ def _stream(config: Config, limit: int | None, stats_path: Path | None) -> Stats
     feeder, stats = runner.feeder, runner.totals
     next_update, told = 0.0, False
 
-    def interrupt(count: int) -> None:
-        if count > 1:
-            os.write(2, b"\x1b[?25h\naborted\n" if os.isatty(2) else b"aborted\n")  # show the cursor again
-            os._exit(INTERRUPTED)
+    def stop() -> None:
         if not runner.started.is_set():
-            os._exit(INTERRUPTED)  # nothing is written yet, and a compiler cannot be asked to stop
+            give_up()  # nothing is written yet, and a compiler cannot be asked to stop
         runner.stop()
 
-    with on_interrupt(interrupt), progress_bar() as advance:
+    with on_interrupt(stop), progress_bar() as advance:
 
         def watch() -> None:
             nonlocal next_update, told
@@ -96,6 +96,7 @@ def _summary(stats: Stats) -> str:
         parts.append(f"{figures['fps']:.1f} fps")
     if stats.dropped:
         parts.append(f"{stats.dropped} dropped")
+    parts += [f"{count} dropped by '{stage}'" for stage, count in stats.dropped_by.items()]
     if stats.failures:
         parts.append(f"{len(stats.failures)} failed")
     return f"{'Interrupted' if stats.interrupted else 'Done'}: {', '.join(parts)}"

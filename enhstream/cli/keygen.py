@@ -13,7 +13,7 @@ def keygen(
     client: Annotated[str, Option(metavar="NAME", help="The client to make keys for and allow.")] = "viewer",
 ) -> None:
     """Make keys for sending beyond this machine, or add a client to them."""
-    from enhstream.stream.keys import generate
+    from enhstream.stream.remote.keys import generate
 
     own = generate(folder.expanduser(), client)
     say(f"On the sender:  --set send.keys={folder}")

@@ -5,12 +5,15 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from enhstream.stream.errors import UserError
+from enhstream.errors import UserError
 
 SOURCES = "A video, a still, a folder, camera:N, an rtsp:// or http:// URL, - (standard input) or demo."
 SINKS = "A video or picture file, a folder/, NAME.jsonl, tcp://HOST:PORT, web or - (Y4M). Repeatable."
 
 ConfigName = Annotated[str, Argument(metavar="CONFIG", help="A YAML file, or the name of a shipped config.")]
+Inputs = Annotated[
+    list[str] | None, Option("--input", "-i", metavar="SRC", help=f"{SOURCES} Repeat it for side sources.")
+]
 Outputs = Annotated[list[str] | None, Option("--output", "-o", metavar="DST", help=SINKS)]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="STAGE.PARAM=VALUE", help="Change a parameter. Repeatable.")
@@ -23,7 +26,9 @@ Sequence = Annotated[bool, Option("--sequence", help="A folder is the frames of 
 Frames = Annotated[int | None, Option(min=1, metavar="N", help="Stop after N frames.")]
 StatsFile = Annotated[Path | None, Option(metavar="FILE.json", help="Write rates, latencies and times.")]
 FirstMask = Annotated[Path | None, Option(metavar="PNG", help="The subject's mask in the first frame.")]
-Box = Annotated[str | None, Option(metavar="X,Y,W,H", help="The subject is in this box, in input pixels.")]
+Box = Annotated[
+    list[str] | None, Option(metavar="X,Y,W,H", help="The subject is in this box, in input pixels.")
+]
 Points = Annotated[list[str] | None, Option(metavar="X,Y", help="A point on the subject. Repeatable.")]
 NotPoints = Annotated[list[str] | None, Option(metavar="X,Y", help="A point off the subject. Repeatable.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
@@ -34,7 +39,7 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask 
 
 def run(
     config: ConfigName,
-    input: Annotated[str | None, Option("--input", "-i", metavar="SRC", help=SOURCES)] = None,
+    input: Inputs = None,
     output: Outputs = None,
     settings: Settings = None,
     render: Render = None,
@@ -101,26 +106,23 @@ def _run(
     settings: list[str] | None,
     frames: int | None,
     stats: Path | None,
-    box: str | None = None,
+    box: list[str] | None = None,
     point: list[str] | None = None,
     not_point: list[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     **options: Any,
 ) -> None:
-    from enhstream.api.configs import configure, parse_settings
+    from enhstream.api.configs import configure
     from enhstream.cli.job import carry_out
 
-    configured = configure(
-        config,
-        outputs=output or (),
-        settings=parse_settings(settings or ()),
-        box=box and _numbers(box, "--box", "X,Y,W,H"),
-        points=[_numbers(text, "--point", "X,Y") for text in point or ()],
-        not_points=[_numbers(text, "--not-point", "X,Y") for text in not_point or ()],
-        **options,
-    )
-    carry_out(configured, frames, stats, jobs, scheduler)
+    if box and len(box) > 1:
+        raise UserError("--box is given twice; for several things, give a --point on each")
+    options["box"] = box and _numbers(box[0], "--box", "X,Y,W,H")
+    options["points"] = [_numbers(text, "--point", "X,Y") for text in point or ()]
+    options["not_points"] = [_numbers(text, "--not-point", "X,Y") for text in not_point or ()]
+    given = {name: value for name, value in options.items() if value}  # a flag left out changes nothing
+    carry_out(configure(config, outputs=output, settings=settings, **given), frames, stats, jobs, scheduler)
 
 
 def _numbers(text: str, option: str, form: str) -> list[float]:

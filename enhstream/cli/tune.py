@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from enhstream.cli.console import progress_bar, say
 from enhstream.cli.evaluate import DATASET
@@ -28,10 +28,11 @@ def tune(
     scheduler: Scheduler = None,
 ) -> None:
     """Search for the parameters that score best on labelled data. The same command resumes a search."""
-    from enhstream.api.configs import locate, parse_settings
+    from enhstream.api.configs import parse_settings
     from enhstream.offline.datasets import find_items
     from enhstream.offline.search import study
     from enhstream.offline.search.plan import read_plan
+    from enhstream.stream.listing import locate
 
     plan = read_plan(
         locate(search), parse_settings(settings or ()), trials=trials, algorithm=algorithm, seed=seed
@@ -51,7 +52,7 @@ def tune(
             )
     except KeyboardInterrupt:
         say("Interrupted. The same command resumes the search.")
-        raise Exit(130) from None
+        raise
     for name, value in outcome.best.values.items():
         print(f"{name}: {value}  (was {outcome.trials[0].values[name]})")
     print(*outcome.account(), f"See {out / study.REPORT}, and run {out / study.BEST}.", sep="\n")

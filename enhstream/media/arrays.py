@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from enhstream.media.errors import MediaError
+from enhstream.errors import UserError
 from enhstream.media.picture import MAX_STILL_PIXELS, check_size, size_of
 from enhstream.media.transparency import Backdrop
 
@@ -22,13 +22,13 @@ def as_picture(array: ArrayLike) -> tuple[np.ndarray, np.ndarray | None]:
     try:
         pixels = np.asarray(array)
     except (TypeError, ValueError) as error:
-        raise MediaError(f"the picture is not an array: {error}") from None
+        raise UserError(f"the picture is not an array: {error}") from None
     if pixels.ndim == 2:
         pixels = pixels[..., None]
     if pixels.ndim != 3 or pixels.shape[2] > 4 or pixels.size == 0:
         channels_first = pixels.ndim == 3 and pixels.size > 0 and pixels.shape[0] <= 4
         remedy = "; put the channels last with transpose(1, 2, 0)" if channels_first else ""
-        raise MediaError(f"a picture's shape is H×W, H×W×3 or H×W×4, not {pixels.shape}{remedy}")
+        raise UserError(f"a picture's shape is H×W, H×W×3 or H×W×4, not {pixels.shape}{remedy}")
     check_size("the array", size_of(pixels), MAX_STILL_PIXELS)
     pixels = np.ascontiguousarray(_as_bytes(pixels))
     if pixels.shape[2] == 1:
@@ -47,10 +47,10 @@ def _as_bytes(pixels: np.ndarray) -> np.ndarray:
     if kind.kind == "u" and kind.itemsize == 2:
         return (pixels >> 8).astype(np.uint8)
     if kind.kind != "f":
-        raise MediaError(f"the range of {kind.name} pixels is unknown; convert them with astype(np.uint8)")
+        raise UserError(f"the range of {kind.name} pixels is unknown; convert them with astype(np.uint8)")
     low, high = float(pixels.min()), float(pixels.max())
     if not np.isfinite([low, high]).all():
-        raise MediaError("the picture holds NaN or infinity; replace them with np.nan_to_num")
+        raise UserError("the picture holds NaN or infinity; replace them with np.nan_to_num")
     if low < -_OVERSHOOT or high > 1 + _OVERSHOOT:
-        raise MediaError(f"float pixels go from 0 to 1, and these go from {low:g} to {high:g}; scale them")
+        raise UserError(f"float pixels go from 0 to 1, and these go from {low:g} to {high:g}; scale them")
     return np.rint(pixels.clip(0, 1) * np.float32(255)).astype(np.uint8)

@@ -7,7 +7,7 @@ from time import monotonic
 
 import cv2
 
-from enhstream.media.errors import MediaError
+from enhstream.errors import UserError
 from enhstream.media.feed import Feed
 from enhstream.media.picture import Picture, Size, size_of
 
@@ -38,7 +38,7 @@ class Camera(Feed):
         working, first = self._device.read()
         if not working:
             self.close()
-            raise MediaError(
+            raise UserError(
                 f"{self._name}: no such camera, or it is busy or not permitted. Try --input demo, or a file"
             )
         self._size = size_of(first)
@@ -57,7 +57,7 @@ class Camera(Feed):
             image = cv2.cvtColor(result[1], cv2.COLOR_BGR2RGB)
             time = Fraction(round((now - began) * 10**6), 10**6)
             yield Picture(cv2.flip(image, 1) if self._mirror else image, time).resized(self._size)
-        raise MediaError(f"{self._name} stopped giving pictures; is it unplugged?")
+        raise UserError(f"{self._name} stopped giving pictures; is it unplugged?")
 
     def close(self) -> None:
         self._device.release()

@@ -12,7 +12,8 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from enhstream.media.errors import MediaError, cause
+from enhstream.errors import UserError
+from enhstream.media.errors import cause
 from enhstream.media.picture import MAX_STILL_PIXELS
 
 STDIN = "-"
@@ -75,7 +76,7 @@ def open_input(source: Path | str, timeout: float = TIMEOUT, live: bool = False)
         container.close()
         problem = "text, not a picture or video"
     # Raised out here, so that FFmpeg's exception, which holds the whole URL, is not chained to it.
-    raise MediaError(f"{name}: {problem}")
+    raise UserError(f"{name}: {problem}")
 
 
 def has_flag(container: InputContainer, flag: av.format.Flags) -> bool:
@@ -86,10 +87,10 @@ def picture_track(container: InputContainer, name: str) -> VideoStream:
     """The track that a player would show: not cover art, and a video before its thumbnail."""
     tracks = [track for track in container.streams.video if not track.disposition & Disposition.attached_pic]
     if not tracks:
-        raise MediaError(f"{name}: no video in it" + (", only sound" if container.streams.audio else ""))
+        raise UserError(f"{name}: no video in it" + (", only sound" if container.streams.audio else ""))
     readable = [track for track in tracks if track.codec_context is not None]
     if not readable:
-        raise MediaError(f"{name}: its video codec is not supported")
+        raise UserError(f"{name}: its video codec is not supported")
     return max(readable, key=lambda track: (track.frames != 1, bool(track.disposition & Disposition.default)))
 
 
@@ -97,9 +98,9 @@ def _check_file(path: Path) -> None:
     try:
         size = path.stat().st_size
     except (OSError, ValueError) as error:
-        raise MediaError(f"{path}: {cause(error)}") from None
+        raise UserError(f"{path}: {cause(error)}") from None
     if size == 0 and path.is_file():
-        raise MediaError(f"{path}: the file is empty")
+        raise UserError(f"{path}: the file is empty")
 
 
 def _network_options(low_delay: bool) -> dict[str, str]:

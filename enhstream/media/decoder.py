@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import cast
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -15,7 +15,7 @@ DEFAULT_RATE = Fraction(25)
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ignore WebM's alpha
 
 
-def fraction(rational: Fraction | None) -> Fraction | None:
+def fraction(rational: Any) -> Fraction | None:
     """PyAV 19 has a rational type of its own, which is falsy where PyAV 18 gives None."""
     return Fraction(rational.numerator, rational.denominator) if rational else None
 
@@ -50,7 +50,7 @@ class Decoder:
                 if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
                     end = (stamp + (packet.duration or 0)) * float(packet.time_base)
                     self._reached = max(self._reached, end)
-                if packet.stream.index == self._track.index and packet.size:
+                if packet.stream_index == self._track.index and packet.size:
                     if suspect is not None:
                         yield from self._decode(suspect)
                     suspect = packet if packet.is_corrupt else None

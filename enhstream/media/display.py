@@ -7,6 +7,7 @@ from itertools import chain, groupby
 from typing import Any
 
 import av
+import av.filter
 import cv2
 import numpy as np
 from av.sidedata.sidedata import SideDataContainer
@@ -46,7 +47,9 @@ def orientation(frame: av.VideoFrame) -> np.ndarray:
     """The 2×2 matrix that takes a stored pixel's (x, y) row vector to where it is shown."""
     # `frame.side_data` would tie the frame into a cycle, and keep its pixels until the next collection.
     matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
-    return np.eye(2) if matrix is None else np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2] / 65536
+    return (
+        np.eye(2) if matrix is None else np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2] / 65536
+    )
 
 
 def upright(pixels: np.ndarray, matrix: np.ndarray) -> np.ndarray:

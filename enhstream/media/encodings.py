@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from enhstream.media.errors import MediaError
+from enhstream.errors import UserError
 from enhstream.media.picture import Size
 
 Codec = Literal["auto", "h264", "vp9", "prores", "ffv1"]
@@ -49,9 +49,9 @@ class Encoding:
             self._codec(path, RGBA if transparent else RGB)
         elif suffix not in PICTURES:
             known = ", ".join([*MUXERS, *PICTURES])
-            raise MediaError(f"{path}: unknown kind of output. End it in {known}, or in / for a folder")
+            raise UserError(f"{path}: unknown kind of output. End it in {known}, or in / for a folder")
         elif transparent and PICTURES[suffix] != RGBA:
-            raise MediaError(f"{path}: {suffix} has no transparency for a cutout; use .png, or another style")
+            raise UserError(f"{path}: {suffix} has no transparency for a cutout; use .png, or another style")
 
     def encoder(self, path: Path, channels: int, size: Size, live: bool) -> Encoder:
         """The encoder for pictures like these. Grey ones are masks, and are stored without loss."""
@@ -84,7 +84,7 @@ class Encoding:
         codecs = _CODECS[MUXERS[path.suffix.lower()]]
         if self.codec != "auto":
             if self.codec not in codecs:
-                raise MediaError(f"{path}: {path.suffix} takes {' or '.join(codecs)}, not {self.codec}")
+                raise UserError(f"{path}: {path.suffix} takes {' or '.join(codecs)}, not {self.codec}")
             return self.codec if channels != RGBA or self.codec != "h264" else _no_transparency(path)
         if channels == GREY and "ffv1" in codecs:
             return "ffv1"
@@ -93,4 +93,4 @@ class Encoding:
 
 
 def _no_transparency(path: Path) -> Codec:
-    raise MediaError(f"{path}: H.264 has no transparency for a cutout; use .webm or .mov, or another style")
+    raise UserError(f"{path}: H.264 has no transparency for a cutout; use .webm or .mov, or another style")

@@ -1,15 +1,9 @@
-"""How reading and writing fail."""
+"""Word the failures of reading and writing."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-
-class MediaError(Exception):
-    """An input or an output is refused. The message is one line that names it and the cause."""
-
-
-class WriteError(MediaError):
-    """Writing began and then failed, as on a full disk."""
+from enhstream.errors import StageError
 
 
 def cause(error: Exception) -> str:
@@ -20,9 +14,9 @@ def cause(error: Exception) -> str:
 
 @contextmanager
 def writing(name: object, *also: type[Exception]) -> Iterator[None]:
-    """Turn an OSError, or one of `also`, into a WriteError that names the output."""
+    """Turn an OSError, or one of `also`, into a StageError that names the output."""
     failures: tuple[type[Exception], ...] = (OSError, *also)
     try:
         yield
     except failures as error:
-        raise WriteError(f"{name}: cannot write: {cause(error)}") from error
+        raise StageError(f"{name}: cannot write: {cause(error)}") from error

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from enhstream.media.errors import MediaError, writing
+from enhstream.errors import UserError
+from enhstream.media.errors import writing
 
 
 def same_file(one: Path, other: Path | None) -> bool:
@@ -20,19 +21,19 @@ def check_folder(folder: Path) -> None:
     """Refuse a folder that can neither be written in nor made."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not os.path.isdir(nearest):
-        raise MediaError(f"{nearest} is not a folder; choose another output")
+        raise UserError(f"{nearest} is not a folder; choose another output")
     if not os.access(nearest, os.W_OK | os.X_OK):
-        raise MediaError(f"{nearest}: no permission to write in this folder; choose another output")
+        raise UserError(f"{nearest}: no permission to write in this folder; choose another output")
 
 
 def check_target(path: Path, overwrite: bool, *inputs: Path | None) -> None:
     """Refuse a path that must not or cannot be written. None of `inputs` is ever replaced."""
     if any(same_file(path, source) for source in inputs):
-        raise MediaError(f"{path} is the input, which is never overwritten; choose another output")
+        raise UserError(f"{path} is the input, which is never overwritten; choose another output")
     if os.path.exists(path) and not path.is_file():
-        raise MediaError(f"{path} is not an ordinary file; choose another output")
+        raise UserError(f"{path} is not an ordinary file; choose another output")
     if os.path.lexists(path) and not overwrite:
-        raise MediaError(f"{path} exists; choose another output, or replace it with --overwrite")
+        raise UserError(f"{path} exists; choose another output, or replace it with --overwrite")
     check_folder(path.parent)
 
 
@@ -73,7 +74,7 @@ def publish(draft: Path, path: Path, overwrite: bool) -> None:
                 os.fsync(file.fileno())  # or a power cut could lose both the old file and the new
             shutil.copymode(path, draft)
         elif not overwrite and not _claim(path):
-            raise MediaError(f"{path} appeared while it was being written, and is left as it is")
+            raise UserError(f"{path} appeared while it was being written, and is left as it is")
         draft.replace(path)
 
 

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from enhstream.media.errors import MediaError, cause
+from enhstream.errors import UserError
+from enhstream.media.errors import cause
 
 _PICTURE = re.compile(
     r"[^.].*\.(a?png|avif|bmp|gif|hei[cf]|hif|jfif|jp2|jpe?g|jpe|mpo|p[abgnp]m|qoi|tga|tiff?|webp)",
@@ -21,7 +22,7 @@ def list_pictures(folder: Path | str) -> list[Path]:
         with os.scandir(folder) as entries:
             names = [entry.name for entry in entries if _PICTURE.fullmatch(entry.name) and not entry.is_dir()]
     except OSError as error:
-        raise MediaError(f"{folder}: {cause(error)}") from None
+        raise UserError(f"{folder}: {cause(error)}") from None
     return [Path(folder, name) for name in sorted(names, key=_natural)]
 
 

@@ -3,14 +3,15 @@
 import struct
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
 from av.container import InputContainer
 
+from enhstream.errors import UserError
 from enhstream.media.decoder import new_decoder
 from enhstream.media.display import Colours
-from enhstream.media.errors import MediaError
 from enhstream.media.picture import MAX_STILL_PIXELS, Size, check_size, resize, size_of
 
 _ALPHA_KINDS = (b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha", b"urn:mpeg:hevc:2015:auxid:1")
@@ -20,14 +21,16 @@ def decode(container: InputContainer, path: Path) -> np.ndarray:
     """The primary picture as upright RGB or RGBA."""
     try:
         items = _Items(memoryview(path.read_bytes()))
-        packets = {packet.stream.id: packet for packet in container.demux() if packet.size}
+        packets = {packet.stream.id: packet for packet in container.demux() if packet.size and packet.stream}
         pixels = _assemble(items, items.primary, packets, path)
         if (alpha := items.alpha()) is not None:
             opacity = resize(_assemble(items, alpha, packets, path), size_of(pixels))
             pixels = np.dstack([pixels, opacity[..., 0]])
         return np.ascontiguousarray(_transformed(pixels, items.properties[items.primary]))
+    except UserError:
+        raise
     except (struct.error, LookupError, ValueError, ZeroDivisionError):
-        raise MediaError(f"{path}: damaged, or a kind of HEIF that is not supported") from None
+        raise UserError(f"{path}: damaged, or a kind of HEIF that is not supported") from None
 
 
 class _Items:
@@ -59,7 +62,7 @@ def _assemble(items: _Items, item: int, packets: dict[int, av.Packet], path: Pat
     canvas, colours = np.empty((height, width, 3), np.uint8), Colours(still=True)
     for (row, column), tile in zip(np.ndindex(rows, columns), tiles, strict=True):
         # A decoder of its own, so that each tile's buffers are freed before the next.
-        stored = packets[tile].stream.codec_context
+        stored = cast(av.VideoStream, packets[tile].stream).codec_context
         codec = new_decoder(stored.name)
         codec.extradata, codec.thread_count = stored.extradata, 1
         (frame,) = codec.decode(packets[tile]) + codec.decode(None)

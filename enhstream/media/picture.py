@@ -6,7 +6,7 @@ from fractions import Fraction
 import cv2
 import numpy as np
 
-from enhstream.media.errors import MediaError
+from enhstream.errors import UserError
 
 MAX_STILL_PIXELS = 250_000_000
 MAX_VIDEO_PIXELS = 70_000_000
@@ -51,6 +51,6 @@ def resize(pixels: np.ndarray, size: Size) -> np.ndarray:
 
 def check_size(name: str, size: Size, limit: int) -> None:
     if size[0] * size[1] > limit:
-        raise MediaError(
+        raise UserError(
             f"{name}: {size[0]}×{size[1]} is over the limit of {limit // 10**6} megapixels; scale it down"
         )

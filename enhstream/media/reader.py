@@ -11,12 +11,13 @@ import av
 import cv2
 import numpy as np
 
+from enhstream.errors import UserError
 from enhstream.media import stills
 from enhstream.media.clock import Clock
 from enhstream.media.container import STDIN, TIMEOUT, describe, is_url, open_input, picture_track
 from enhstream.media.decoder import Decoder, fraction
 from enhstream.media.display import Colours, deinterlaced, orientation, square_size, upright
-from enhstream.media.errors import MediaError, cause
+from enhstream.media.errors import cause
 from enhstream.media.feed import Feed
 from enhstream.media.picture import MAX_STILL_PIXELS, MAX_VIDEO_PIXELS, Picture, check_size, resize
 from enhstream.media.transparency import Backdrop
@@ -31,7 +32,7 @@ def read_picture(path: Path | str) -> np.ndarray:
 
 
 class Reader(Feed):
-    """The pictures of a file, a URL or `-`. Raises MediaError at once unless the first can be read.
+    """The pictures of a file, a URL or `-`. Raises UserError at once unless the first can be read.
 
     with Reader("clip.mp4") as reader:
         for picture in reader: ...
@@ -76,7 +77,7 @@ class Reader(Feed):
                 image, opacity = backdrop.split(pixels)
                 yield Picture(image, time, opacity, duration)
         except (av.FFmpegError, OSError) as error:
-            raise MediaError(f"{self.name}: cannot be decoded: {cause(error)}") from None
+            raise UserError(f"{self.name}: cannot be decoded: {cause(error)}") from None
 
     def _decoded(self) -> Iterator[stills.Timed]:
         track = picture_track(self._container, self.name)

@@ -10,8 +10,8 @@ from pathlib import Path
 from queue import Empty, Queue
 from time import monotonic
 
+from enhstream.errors import UserError
 from enhstream.media.container import describe, is_url
-from enhstream.media.errors import MediaError
 from enhstream.media.feed import Feed
 from enhstream.media.picture import Picture
 from enhstream.media.reader import Reader
@@ -101,7 +101,7 @@ class Remote(Feed):
     def _reconnect(self) -> Reader | None:
         pause = FIRST_PAUSE
         while not self._closed.wait(pause):
-            with suppress(MediaError):
+            with suppress(UserError):
                 return Reader(self._source, self._timeout, live=True)
             pause = min(2 * pause, LONGEST_PAUSE)
         return None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-from enhstream.media.errors import MediaError
+from enhstream.errors import UserError
 from enhstream.media.feed import Feed
 from enhstream.media.picture import Picture
 from enhstream.media.reader import Reader
@@ -25,11 +25,11 @@ class PictureSequence(Feed):
             try:
                 with Reader(file) as reader:
                     picture = next(iter(reader))
-            except MediaError as error:
+            except UserError as error:
                 self.failures += (str(error),)
                 continue
             if size is None:
                 size, first = picture.size, index
             yield replace(picture.resized(size), time=(index - first) * self._period, duration=None)
         if size is None:
-            raise MediaError(f"{self.path}: none of its pictures can be read")
+            raise UserError(f"{self.path}: none of its pictures can be read")

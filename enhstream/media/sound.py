@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Literal
 
 import av
+import av.filter
 from av.audio.stream import AudioStream
 from av.container import OutputContainer
 
+from enhstream.errors import UserError
 from enhstream.media.clock import Clock
 from enhstream.media.container import open_input
 from enhstream.media.decoder import fraction
-from enhstream.media.errors import MediaError, cause
+from enhstream.media.errors import cause
 
 log = logging.getLogger("enhstream")
 
@@ -35,7 +37,7 @@ def sound_tracks(source: Path, start: Fraction, output: OutputContainer) -> list
     try:
         with open_input(source) as container:
             indices = [track.index for track in container.streams.audio if _usable(track, source)]
-    except MediaError as error:
+    except UserError as error:
         log.warning("%s; no sound is copied", error)
         return []
     return [Track(source, index, start, output) for index in indices]
@@ -145,6 +147,7 @@ class Track:
         )
         first = written * frame.sample_rate // _RATE
         codec = self._stream.codec_context
+        assert codec.format
         layout = f"sample_fmts={codec.format.name}:channel_layouts={codec.layout.name}"
         graph.link_nodes(
             source,

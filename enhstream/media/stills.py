@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from av.container import InputContainer
 
+from enhstream.errors import UserError
 from enhstream.media import heif
-from enhstream.media.errors import MediaError
 from enhstream.media.picture import MAX_STILL_PIXELS, MAX_VIDEO_PIXELS, check_size
 
 Timed = tuple[np.ndarray, Fraction, Fraction | None]
@@ -19,10 +19,10 @@ _HEADER = 30
 _BATCH_PIXELS = 64_000_000
 
 
-def undecodable(name: object, sized: bool = True) -> MediaError:
+def undecodable(name: object, sized: bool = True) -> UserError:
     """FFmpeg gives no size for a picture over the limit, just as for one with a broken header."""
     too_large = f"over the limit of {MAX_STILL_PIXELS // 10**6} megapixels"
-    return MediaError(f"{name}: damaged or cut off" if sized else f"{name}: damaged, or {too_large}")
+    return UserError(f"{name}: damaged or cut off" if sized else f"{name}: damaged, or {too_large}")
 
 
 def is_picture_format(demuxer: str) -> bool:

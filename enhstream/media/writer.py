@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from enhstream.errors import StageError, UserError
 from enhstream.media.decoder import DEFAULT_RATE
 from enhstream.media.encodings import GREY, MUXERS, PICTURES, RGB, RGBA, Encoding
-from enhstream.media.errors import MediaError, WriteError, writing
+from enhstream.media.errors import writing
 from enhstream.media.files import new_partial, publish, whole_file
 from enhstream.media.picture import resize, size_of
 from enhstream.media.sound import Track, sound_tracks
@@ -49,7 +50,7 @@ def write_picture(path: Path, pixels: np.ndarray, overwrite: bool = False) -> No
     Encoding().check(path, transparent=False)
     suffix = path.suffix.lower()
     if max(pixels.shape) > _LONGEST_SIDE.get(suffix, 10**6):
-        raise MediaError(f"{path}: the picture is too large for {suffix}; use .tiff")
+        raise UserError(f"{path}: the picture is too large for {suffix}; use .tiff")
     pixels = with_channels(pixels, min(channels_of(pixels), PICTURES[suffix]))
     if channels_of(pixels) != GREY:
         pixels = cv2.cvtColor(
@@ -57,7 +58,7 @@ def write_picture(path: Path, pixels: np.ndarray, overwrite: bool = False) -> No
         )
     encoded, data = cv2.imencode(suffix, pixels)
     if not encoded:
-        raise WriteError(f"{path}: cannot encode the picture")
+        raise StageError(f"{path}: cannot encode the picture")
     with whole_file(path, overwrite) as draft:
         draft.write_bytes(data.data)
 
@@ -115,7 +116,7 @@ class VideoWriter:
                 self._durations[frame.pts] = max(1, round(duration / self._tick))
                 self._end = time + duration
                 self._encode(frame, time)
-        except WriteError:
+        except StageError:
             self.abandon()
             raise
 
@@ -125,15 +126,15 @@ class VideoWriter:
             with writing(self._path, av.FFmpegError):
                 self._encode(None, self._end)
                 self._close()
-        except WriteError:
+        except StageError:
             self.abandon()
             raise
         if not complete:
             return self.partial
         try:
             publish(self.partial, self._path, overwrite)
-        except MediaError as error:
-            raise WriteError(f"{error}; the video is in {self.partial}") from error
+        except UserError as error:
+            raise StageError(f"{error}; the video is in {self.partial}") from error
         return self._path
 
     def abandon(self) -> None:

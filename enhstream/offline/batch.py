@@ -1,7 +1,6 @@
 """Run a pipeline on a folder of stills, with a whole copy of it on each core."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -9,18 +8,16 @@ from time import perf_counter
 
 from enhstream.api.interrupts import on_interrupt
 from enhstream.media.folders import list_pictures, result_names
-from enhstream.offline.pool import Advance, cores, in_order, open_pool
+from enhstream.offline.pool import Advance, cores, open_pool
 from enhstream.offline.portable import portable
 from enhstream.stages.capture import Capture, read_still
 from enhstream.stages.folder import Folder
-from enhstream.stages.media_errors import media_errors
 from enhstream.stream.config import Config
-from enhstream.stream.errors import StageError, UserError
 from enhstream.stream.frame import End, Frame, Stream
-from enhstream.stream.node import Node
+from enhstream.stream.packet import Packet
 from enhstream.stream.stage import Sink
 from enhstream.stream.stats import Stats
-from enhstream.stream.wire import Message
+from enhstream.stream.walker import Walker
 
 BATCH_BYTES = 1_000_000
 """A fraction of a second's work, since Ctrl-C waits for the batches in hand."""
@@ -31,8 +28,8 @@ THREADS = 2
 
 Still = tuple[Path, str]
 """A picture, and its result's name."""
-Done = dict[str, float] | str
-"""Each stage's milliseconds, or why the still failed."""
+Done = list[Packet] | str
+"""The stages' receipts, or why the still could not be read."""
 
 
 def is_folder_job(config: Config) -> bool:
@@ -40,7 +37,7 @@ def is_folder_job(config: Config) -> bool:
     sinks = [entry.cls for entry in config if issubclass(entry.cls, Sink)]
     if config.source.cls is not Capture or set(sinks) != {Folder} or any(entry.worker for entry in config):
         return False
-    return "stills" in config.source.build().gives
+    return Capture.model_validate(config.source.values).many_streams
 
 
 def run_folder(
@@ -54,22 +51,19 @@ def run_folder(
     if not stills:
         return stats
 
-    def interrupt(count: int) -> None:
-        if count > 1:
-            raise KeyboardInterrupt
-
     pool = open_pool(jobs, scheduler, most=len(stills), threads=(jobs or cores()) <= THREADS)
-    with suppress(KeyboardInterrupt), pool as workers, on_interrupt(interrupt) as signals:
+    with pool as workers, on_interrupt() as signals:
         started = perf_counter()
         advance(0, len(stills), "")
         batches = takewhile(lambda _: not signals, _batches(stills, workers.size))
-        for batch in in_order(workers, partial(_do_batch, portable(config)), batches, ahead=2):
+        for batch in workers.map(partial(_do_batch, portable(config)), batches):
             for done in batch:
                 stats.streams += 1
                 if isinstance(done, str):
                     stats.failures.append(done)
                 else:
-                    stats.add(perf_counter() - sum(done.values()) / 1000 if stats.frames else started, done)
+                    seconds = sum(done[-1].frame.info["ms"].values()) / 1000
+                    stats.add(perf_counter() - seconds if stats.frames else started, done)
             advance(stats.streams, len(stills), f"{stats.streams / (perf_counter() - started):.0f} fps")
     stats.interrupted = stats.streams < len(stills)
     return stats
@@ -77,14 +71,14 @@ def run_folder(
 
 def _left_to_do(config: Config) -> list[Still]:
     """The stills without results. Anything that the source or a sink would refuse is refused now."""
-    source, *stages = config.build().values()
+    stages = config.build()
+    source = stages[config.source.name]
     assert isinstance(source, Capture)
     source.open()
     source.close()
-    with media_errors():
-        names = result_names(list_pictures(Path(source.source).expanduser().absolute()))
+    names = result_names(list_pictures(Path(source.source).expanduser().absolute()))
     stills = [(path, name) for path, name in names.items() if source.only is None or path.name in source.only]
-    sinks = [stage for stage in stages if isinstance(stage, Folder)]
+    sinks = [stage for stage in stages.values() if isinstance(stage, Folder)]
     for sink in sinks:
         sink.open()
         for path, name in stills:
@@ -107,32 +101,16 @@ def _batches(stills: Sequence[Still], workers: int) -> Iterator[list[Still]]:
 
 
 def _do_batch(config: Config, stills: list[Still]) -> list[Done]:
-    nodes = [Node(entry.name, entry.build()) for entry in config.entries[1:]]
-    with ExitStack() as opened:
-        for node in nodes:
-            node.open()
-            opened.callback(node.close)
-        return [_do_still(config, nodes, *still) for still in stills]
+    with Walker(config, config.below(config.source.name)[1:]) as walker:
+        return [_do_still(walker, config.source.name, *still) for still in stills]
 
 
-def _do_still(config: Config, nodes: list[Node], path: Path, name: str) -> Done:
-    started, times, error = perf_counter(), {}, None
+def _do_still(walker: Walker, source: str, path: Path, name: str) -> Done:
+    started, done = perf_counter(), list[Packet]()
     for message in read_still(path, name):
         if isinstance(message, Frame):
-            times[config.source.name] = 1000 * (perf_counter() - started)
-        elif isinstance(message, End) and (error := error or message.error):
-            message = End(complete=False, error=error)
-        passed: dict[str | None, Message] = {config.source.name: message}
-        for node in nodes:
-            try:
-                passed[node.name] = result = node.pass_on(passed[config[node.name].after])
-            except (UserError, StageError) as failure:
-                if isinstance(node.stage, Sink):
-                    raise  # such as a full disk, which every other still would meet too
-                error = f"{path}: {failure}"
-                break
-            if isinstance(result, Frame):
-                times[node.name] = result.info["ms"][node.name]
-        if error and isinstance(message, Stream):
-            break
-    return error or times
+            packet = Packet(message.with_info(ms={source: 1000 * (perf_counter() - started)}))
+            done = [left.receipt() for left in walker.walk(packet) if isinstance(left, Packet)]
+        else:
+            walker.walk(message)
+    return (isinstance(message, End) and message.error) or done

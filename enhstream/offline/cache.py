@@ -25,7 +25,7 @@ class FrameCache:
             return
         kept, size = [], 0
         for labelled in frames:
-            _, frame, truth = labelled
+            _, (frame, *_), truth = labelled
             size += sum(array.nbytes for array in (truth, frame.image, *frame.layers.values()))
             kept.append(labelled)
             if size > self._room:

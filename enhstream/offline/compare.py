@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from enhstream.api.shortcuts import segment
-from enhstream.graph.resample import fitted, nearest, resized
+from enhstream.vision.resample import fitted, nearest, resized
 
 TWO_WAY = ("guided", "ncut", "psc", "enhanced")
 MANY_WAY = ("kway", "kmeans", "kmedoids", "meanshift")

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from enhstream.errors import UserError
 from enhstream.media.folders import list_pictures, result_names
-from enhstream.stages.media_errors import media_errors
-from enhstream.stream.errors import UserError
 
 _PICTURES = re.compile(r"(jpeg)?images?|imgs|videos|.*-image", re.I)
 _MASKS = re.compile(r"masks?|gt|ground_truth_mask|annotations|.*-mask", re.I)
@@ -33,8 +32,7 @@ class Item:
 def find_items(dataset: Path) -> list[Item]:
     """The items of a folder, or those named in one of DAVIS's `ImageSets` lists, with absolute paths."""
     dataset = dataset.expanduser().absolute()
-    with media_errors():
-        items = _listed(dataset) if dataset.is_file() else list(_search(dataset))
+    items = _listed(dataset) if dataset.is_file() else list(_search(dataset))
     if not items:
         raise UserError(
             f"{dataset}: no labelled data here. Put stills in images/NAME.jpg with masks/NAME.png, "

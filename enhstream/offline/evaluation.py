@@ -9,7 +9,7 @@ from typing import Any
 
 from enhstream.offline.datasets import Item
 from enhstream.offline.labelled import Hint
-from enhstream.offline.pool import Advance, in_order, open_pool
+from enhstream.offline.pool import Advance, open_pool
 from enhstream.offline.previews import save_sheet
 from enhstream.offline.scoring import Protocol, Score, Scorer, batches, mean, scored_stages
 from enhstream.stream.config import Config
@@ -66,12 +66,13 @@ def evaluate(
     advance: Advance = lambda done, total, words: None,
 ) -> Evaluation:
     """Run the config's stages on each item. The contact sheet needs `previews`."""
-    stages = scored_stages(config, protocol, hint, items)
-    scorer = Scorer(stages, protocol, hint, previews="worst" if previews else None)
+    scorer = Scorer(
+        *scored_stages(config, protocol, hint, items), protocol, hint, previews="worst" if previews else None
+    )
     scores: list[Score] = []
     with open_pool(jobs, scheduler, most=len(items)) as pool:
         advance(0, len(items), "")
-        for batch in in_order(pool, scorer, batches(items, pool.size)):
+        for batch in pool.map(scorer, batches(items, pool.size)):
             scores += batch
             advance(len(scores), len(items), f"IoU {mean(score.iou for score in scores):.3f}")
     return Evaluation(scores, protocol, hint)

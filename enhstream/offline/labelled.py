@@ -8,17 +8,18 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from enhstream.errors import StageError, UserError
+from enhstream.media.masks import read_mask
 from enhstream.offline.datasets import Item, missing_mask
 from enhstream.stages.capture import Capture
-from enhstream.stages.subject.choice import read_mask
-from enhstream.stream.commands import Select
-from enhstream.stream.errors import StageError, UserError
+from enhstream.stages.subject.choice import Select
 from enhstream.stream.frame import Frame, Stream
+from enhstream.stream.packet import Packet
 
 Hint = Literal["first_mask", "box"] | None
 """What the pipeline is told of the first frame's true mask."""
 
-Labelled = tuple[Stream, Frame, np.ndarray]
+Labelled = tuple[Stream, Packet, np.ndarray]
 
 
 class DataError(UserError):
@@ -43,7 +44,11 @@ def _read(item: Item, hint: Hint) -> Iterator[Labelled]:
                 stream = replace(message, name=item.name, still=item.still)
             elif isinstance(message, Frame):
                 truth = _truth(item, count, message)
-                yield stream, message if count else _hinted(message, truth, hint), truth
+                yield (
+                    stream,
+                    Packet(message).commanded(_hint(truth, None if count else hint).requests()),
+                    truth,
+                )
                 count += 1
     if count < len(item.masks):
         raise UserError(f"{item.masks[count]} has no frame: {item.source.name} ends after {count}")
@@ -59,10 +64,8 @@ def _truth(item: Item, index: int, frame: Frame) -> np.ndarray:
     return truth
 
 
-def _hinted(frame: Frame, truth: np.ndarray, hint: Hint) -> Frame:
-    if hint == "first_mask":
-        return Select(mask=truth).join(frame)
+def _hint(truth: np.ndarray, hint: Hint) -> Select:
     if hint == "box" and truth.any():
         x, y, width, height = cv2.boundingRect(truth.astype(np.uint8))
-        return Select(box=(x, y, width, height)).join(frame)
-    return frame
+        return Select(box=(x, y, width, height))
+    return Select(mask=truth if hint == "first_mask" else None)

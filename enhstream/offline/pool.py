@@ -1,15 +1,20 @@
-"""Where offline work runs: in this thread, in local workers, or on a Dask cluster."""
+"""Where offline work runs: on the standard library's executors, or on a Dask cluster's."""
 
+import multiprocessing
 import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
-from typing import Any, Protocol, TypeVar
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
 
-from enhstream.stream.errors import StageError
+from enhstream.errors import StageError
+from enhstream.stream import watchdog
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -18,24 +23,37 @@ Advance = Callable[[int, int | None, str], None]
 """Takes how much is done, the total, and a few words for a progress bar."""
 
 
-class PoolError(StageError):
-    """The pool itself has failed, through no fault of the call."""
+class Pool:
+    """Workers with a queue each, so that a search can send items to the worker that has them in memory."""
 
+    def __init__(self, workers: Sequence[Callable[[Callable[[], Any]], Any]]) -> None:
+        """Each of `workers` makes one call somewhere, and returns its result."""
+        self.size = len(workers)
+        self._lanes = [(ThreadPoolExecutor(1), worker) for worker in workers]
 
-class Pending(Protocol):
-    def result(self) -> Any:
-        """Wait for the call, and return or raise what it did."""
+    def submit(self, call: Callable[[], Result], key: int) -> Future[Result]:
+        """Queue a call. Those with one key go to one worker."""
+        queue, worker = self._lanes[key % self.size]
+        return queue.submit(worker, call)
 
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """The results in order. Each task is taken only when a worker is free for it."""
+        ordered: deque[Future[Result]] = deque()
+        running: dict[Future[Result], int] = {}
+        for task in tasks:
+            ordered.append(
+                self.submit(partial(function, task), lane := min({*range(self.size)} - {*running.values()}))
+            )
+            running[ordered[-1]] = lane
+            if len(running) == self.size:
+                del running[wait(running, return_when=FIRST_COMPLETED).done.pop()]
+            while ordered and ordered[0].done():
+                yield ordered.popleft().result()
+        yield from (future.result() for future in ordered)
 
-class Pool(Protocol):
-    size: int
-    """How many calls run at once."""
-
-    def submit(self, call: Callable[[], Any], key: int | None = None) -> Pending:
-        """Queue a call. A key's calls go to the worker that may have their data, unless another is idle."""
-
-    def close(self) -> None:
-        """Drop the calls that are left."""
+    def close(self, wait: bool) -> None:
+        for queue, _ in self._lanes:
+            queue.shutdown(wait, cancel_futures=True)
 
 
 @contextmanager
@@ -44,38 +62,55 @@ def open_pool(
 ) -> Iterator[Pool]:
     """The scheduler's workers, or else `jobs` local ones: by default one a core, but no more than `most`.
 
-    Local workers are processes, unless `threads`.
+    Several local workers are processes, unless `threads`.
     """
-    pool: Pool
     count = jobs or cores()
     count = min(count, most or count)
-    if scheduler:
-        from enhstream.offline.cluster import Cluster
+    with ExitStack() as opened:
+        if scheduler:
+            from enhstream.offline.cluster import workers_of
 
-        pool = Cluster(scheduler)
-    elif count > 1 and threads:
-        pool = _Threads(count)
-    elif count > 1:
-        from enhstream.offline.processes import Processes
+            pool = Pool(opened.enter_context(workers_of(scheduler, on_one_thread)))
+        elif count > 1 and not threads:
+            theirs, lifeline = multiprocessing.Pipe(duplex=False)
+            pool = Pool([_Process(theirs) for _ in range(count)])
+            opened.callback(lifeline.close)
+        else:
+            pool = Pool([lambda call: call()] * count)
+        try:
+            yield pool
+        finally:
+            pool.close(wait=False)
 
-        pool = Processes(count)
-    else:
-        pool = _ThisThread()
-    with closing(pool):
-        yield pool
+
+class _Process:
+    """An executor with one process, so that a crash fails only the call that caused it."""
+
+    def __init__(self, lifeline: Connection) -> None:
+        self._start = partial(
+            ProcessPoolExecutor, 1, multiprocessing.get_context("spawn"), _serve, (lifeline,)
+        )
+        self._executor = self._start()
+
+    def __call__(self, call: Callable[[], Result]) -> Result:
+        try:
+            return self._executor.submit(on_one_thread, call).result()
+        except BrokenProcessPool:
+            self._executor = self._start()
+            raise StageError("a worker process died") from None
 
 
-def in_order(
-    pool: Pool, function: Callable[[Task], Result], tasks: Iterable[Task], ahead: int = 16
-) -> Iterator[Result]:
-    """`map` on a pool, with at most `ahead` tasks for each worker begun and not yet yielded."""
-    queued: deque[Pending] = deque()
-    for task in tasks:
-        queued.append(pool.submit(partial(function, task)))
-        if len(queued) >= ahead * pool.size:
-            yield queued.popleft().result()
-    while queued:
-        yield queued.popleft().result()
+def _serve(lifeline: Connection) -> None:
+    """Live until the pool closes its end of the lifeline, or its process is killed."""
+
+    def end_with_pool() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
+    threading.Thread(target=end_with_pool, daemon=True).start()
+    watchdog.watch()
 
 
 def chunks(things: Sequence[Task], count: int, longest: int) -> list[Sequence[Task]]:
@@ -105,33 +140,3 @@ def _limit_threads() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")  # for later imports
     threadpool_limits(1)
     cv2.setNumThreads(1)
-
-
-@dataclass
-class _Later:
-    call: Callable[[], Any]
-
-    def result(self) -> Any:
-        return self.call()
-
-
-class _ThisThread:
-    size = 1
-
-    def submit(self, call: Callable[[], Any], key: int | None = None) -> Pending:
-        return _Later(call)
-
-    def close(self) -> None:
-        pass
-
-
-class _Threads:
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self._executor = ThreadPoolExecutor(size)
-
-    def submit(self, call: Callable[[], Any], key: int | None = None) -> Pending:
-        return self._executor.submit(call)
-
-    def close(self) -> None:
-        self._executor.shutdown(cancel_futures=True)

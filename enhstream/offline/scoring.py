@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from enhstream.errors import UserError
 from enhstream.media.picture import resize, size_of
 from enhstream.offline import metrics
 from enhstream.offline.cache import cache_for
@@ -17,11 +18,12 @@ from enhstream.offline.labelled import Hint, Labelled, read_labelled
 from enhstream.offline.pool import chunks
 from enhstream.offline.portable import portable
 from enhstream.offline.previews import preview
-from enhstream.stream.config import Config, Entry
-from enhstream.stream.errors import UserError
+from enhstream.stages.subject.choice import takes_selection
+from enhstream.stream.config import Config
+from enhstream.stream.entry import Entry
 from enhstream.stream.frame import End, Frame
-from enhstream.stream.node import Chain
-from enhstream.stream.stage import takes_selection
+from enhstream.stream.packet import Packet
+from enhstream.stream.walker import Walker
 
 Protocol = Literal["standard", "thesis"]
 
@@ -47,6 +49,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Scorer:
+    config: Config
     stages: tuple[Entry, ...]
     protocol: Protocol = "standard"
     hint: Hint = None
@@ -61,19 +64,22 @@ class Scorer:
 
     def __call__(self, items: Sequence[Item]) -> list[Score]:
         with ExitStack() as opened:
-            head = cache(lambda: opened.enter_context(Chain(self.stages[: self.shared])))
+            head = cache(lambda: opened.enter_context(Walker(self.config, self.stages[: self.shared])))
 
             def prepared(item: Item) -> Iterator[Labelled]:  # opens and reads nothing until it is iterated
                 yield from _through(head(), read_labelled(item, self.hint))
 
-            kept, tail = cache_for(*self.cache), opened.enter_context(Chain(self.stages[self.shared :]))
+            kept, tail = (
+                cache_for(*self.cache),
+                opened.enter_context(Walker(self.config, self.stages[self.shared :])),
+            )
             return [self._score(item, _through(tail, kept.through(item, prepared(item)))) for item in items]
 
     def _score(self, item: Item, results: Iterable[Labelled]) -> Score:
         ious: list[float] = []
         outlines, flickers, times = [], [], []
         before, picture = None, None
-        for index, (_, frame, truth) in enumerate(results):
+        for index, (_, (frame, *_), truth) in enumerate(results):
             if index == 0 and self.hint == "first_mask":
                 continue
             mask, truth = self._masks(frame, truth)
@@ -99,15 +105,17 @@ class Scorer:
         return max(mask, ~mask, key=lambda side: metrics.iou(side, truth)), truth
 
 
-def scored_stages(config: Config, protocol: Protocol, hint: Hint, items: Sequence[Item]) -> tuple[Entry, ...]:
-    """The stages that lead to the mask, once it is known that they can be scored in this way."""
-    built = config.build()
-    stages = portable(config).trunk("mask" if protocol == "standard" else "scores")
+def scored_stages(
+    config: Config, protocol: Protocol, hint: Hint, items: Sequence[Item]
+) -> tuple[Config, tuple[Entry, ...]]:
+    """The config and its stages that lead to the mask, once they are known to be fit for scoring."""
+    built, config = config.build(), portable(config)
+    stages = config.feeding(config.trunk("mask" if protocol == "standard" else "scores")[-1].name)
     if hint and not takes_selection(built[entry.name] for entry in stages):
         raise UserError("no stage of this pipeline takes a first mask or a box; the 'guided' method does")
     if hint == "first_mask" and (single := next((item for item in items if len(item.masks) == 1), None)):
         raise UserError(f"{single.source} has one frame, so a first mask leaves none to score; give a box")
-    return tuple(stages)
+    return config, tuple(stages)
 
 
 def batches(items: Sequence[Item], workers: int) -> list[Sequence[Item]]:
@@ -121,9 +129,15 @@ def mean(values: Iterable[float | None]) -> float | None:
     return statistics.fmean(known) if known else None
 
 
-def _through(chain: Chain, frames: Iterable[Labelled]) -> Iterator[Labelled]:
-    for index, (stream, frame, truth) in enumerate(frames):
+def _through(walker: Walker, frames: Iterable[Labelled]) -> Iterator[Labelled]:
+    for index, (stream, packet, truth) in enumerate(frames):
         if index == 0:
-            chain.handle(stream)
-        yield stream, chain.process(frame), truth
-    chain.handle(End())
+            walker.walk(stream)
+        result = walker.walk(packet)[-1]
+        assert isinstance(result, Packet)
+        if result.dropped_by:
+            raise UserError(
+                f"stage '{result.dropped_by}' dropped a frame of {stream.name}, so it cannot be scored"
+            )
+        yield stream, result._replace(sides={}), truth
+    walker.walk(End())

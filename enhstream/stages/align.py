@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from enhstream.graph import tracks
-from enhstream.graph.blobs import border
+from enhstream.errors import UserError
 from enhstream.graph.density import color_bins, color_density, color_log_odds
-from enhstream.graph.resample import warped
 from enhstream.stages.resize import working_picture
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.stage import Stage
+from enhstream.vision import tracks
+from enhstream.vision.blobs import border
+from enhstream.vision.resample import warped
 
 _MOST_PARTS = 64
 _LEAST_LIKENESS = 0.12
@@ -28,8 +28,9 @@ class Align(Stage):
     0 is the background. Without `scores`, k-way `labels` are renumbered by assignment.
     """
 
-    wants = ("scores", "labels", "small", "prior", "flow")
+    wants = ("labels", "small", "prior", "flow")
     gives = ("labels",)
+    changes = ("scores",)
 
     patience: int = Field(30, ge=0, le=300, description="Frames for which a lost region keeps its number.")
     doubt: int = Field(

@@ -10,18 +10,17 @@ from time import monotonic
 
 from pydantic import Field
 
+from enhstream.errors import StageError, UserError
 from enhstream.media.camera import Camera
 from enhstream.media.container import STDIN, TIMEOUT, is_url
 from enhstream.media.demo import Demo
-from enhstream.media.errors import MediaError
 from enhstream.media.feed import Feed
 from enhstream.media.folders import list_pictures, result_names
+from enhstream.media.loop import Loop
 from enhstream.media.picture import Picture
 from enhstream.media.reader import Reader
 from enhstream.media.remote import Remote
 from enhstream.media.sequence import PictureSequence
-from enhstream.stages.media_errors import media_errors
-from enhstream.stream.errors import StageError, UserError
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Source
 
@@ -54,6 +53,7 @@ class Capture(Source):
     live: bool = Field(
         False, description="Treat the input as a camera: play it at its pace, and drop frames."
     )
+    loop: bool = Field(False, description="Play a video file again and again.")
     sequence: bool = Field(False, description="Read a folder as the frames of one video.")
     only: tuple[str, ...] | None = Field(
         None, description="Read only the files of a folder with these names."
@@ -64,17 +64,17 @@ class Capture(Source):
     _stills: dict[Path, str] = {}
 
     @property
-    def gives(self) -> tuple[str, ...]:
-        """The marker `stills` tells sinks that there will be many streams."""
-        return ("stills",) if self._is_folder() and not self.sequence else ()
+    def many_streams(self) -> bool:
+        return self._is_folder() and not self.sequence
 
     def open(self) -> None:
-        with media_errors():
-            if "stills" in self.gives:
-                names = result_names(self._listed())
-                self._stills = {path: names[path] for path in self._chosen(names)}
-            else:
-                self._feed = self._open_feed()
+        if self.many_streams:
+            names = result_names(self._listed())
+            self._stills = {path: names[path] for path in self._chosen(names)}
+        else:
+            self._feed = self._open_feed()
+            if self.loop and self._feed.path and not self._feed.still:
+                self._feed = Loop(self._feed, self._open_feed)
 
     def streams(self) -> int:
         return 1 if self._feed else len(self._stills)
@@ -163,17 +163,17 @@ class Capture(Source):
                     frame = frame.with_info(duration=float(picture.duration))
                 yield frame.with_info(cut=True) if cut else frame
                 cut = False
-        except MediaError as error:
+        except UserError as error:
             raise StageError(str(error)) from None
         yield End(complete=live or not self.stopping.is_set(), error="; ".join(feed.failures) or None)
 
 
 def read_still(path: Path, name: str) -> Iterator[Stream | Frame | End]:
-    yield Stream(name=name, path=path.absolute(), still=True, frames=1)
+    yield Stream(name=name, path=path.absolute(), still=True, frames=1, in_folder=True)
     try:
         with Reader(path) as reader:
             picture = next(iter(reader))
-    except MediaError as error:
+    except UserError as error:
         yield End(complete=False, error=str(error))
         return
     if not reader.still:

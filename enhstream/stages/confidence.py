@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from enhstream.graph.confidence import choose_seeds, confidence_map
-from enhstream.graph.resample import fitted, nearest
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
+from enhstream.vision.resample import fitted, nearest
 
 
 class Confidence(Stage):

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
+from enhstream.errors import UserError
 from enhstream.media.encodings import PICTURES, Codec, Encoding, Preset
 from enhstream.media.files import check_target
 from enhstream.media.folders import list_pictures
 from enhstream.media.writer import VideoWriter, write_picture
-from enhstream.stages.media_errors import media_errors
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Sink
 
@@ -21,8 +20,6 @@ log = logging.getLogger("enhstream")
 
 class File(Sink):
     """Write a video, with the input's sound, or one picture."""
-
-    wants = ("picture",)
 
     path: Path = Field(
         description="The file. Its ending picks the format: .mp4, .mkv, .mov, .webm, .png, .jpg…"
@@ -37,25 +34,22 @@ class File(Sink):
     _video: VideoWriter | None = None
     _picture: np.ndarray | None = None
 
-    def check(self, layers: set[str]) -> None:
-        with media_errors():
-            self._encoding().check(self.path, "transparency" in layers)
-        if "stills" in layers:
-            raise self._many_streams()
+    def check_input(self, many_streams: bool, transparent: bool) -> None:
+        self._encoding().check(self.path, transparent)
+        if many_streams:
+            raise self._many_stills()
 
     def open(self) -> None:
         self._stream = None
-        with media_errors():
-            self._encoding().check(self.path, transparent=False)
-            check_target(self._target(), self.overwrite)
+        self._encoding().check(self.path, transparent=False)
+        check_target(self._target(), self.overwrite)
 
     def begin(self, stream: Stream) -> None:
         if self._stream:
-            raise self._many_streams()
+            raise self._many_stills()
         self._stream = stream
-        with media_errors():
-            inputs = list_pictures(stream.path) if stream.path and stream.path.is_dir() else [stream.path]
-            check_target(self._target(), self.overwrite, *inputs)
+        inputs = list_pictures(stream.path) if stream.path and stream.path.is_dir() else [stream.path]
+        check_target(self._target(), self.overwrite, *inputs)
         if self._is_picture() and not stream.still and stream.frames != 1:
             raise self._many_frames()
 
@@ -65,20 +59,18 @@ class File(Sink):
                 raise self._many_frames()
             self._picture = frame.picture
             return frame
-        with media_errors():
-            # A writer that fails has cleaned up after itself, and must not be finished.
-            video, self._video = self._video or self._start_video(frame), None
-            video.write(frame.picture, frame.time, Fraction(frame.info.get("duration", 0)))
-            self._video = video
+        # A writer that fails has cleaned up after itself, and must not be finished.
+        video, self._video = self._video or self._start_video(frame), None
+        video.write(frame.picture, frame.time, Fraction(frame.info.get("duration", 0)))
+        self._video = video
         return frame
 
     def end(self, end: End) -> None:
         video, picture, self._video, self._picture = self._video, self._picture, None, None
-        with media_errors():
-            if picture is not None and (end.complete or (self._stream and self._stream.still)):
-                write_picture(self._target(), picture, self.overwrite)
-            if video and (kept := video.finish(end.complete, self.overwrite)) != self._target():
-                log.warning("stopped early; the frames so far are in %s", kept)
+        if picture is not None and (end.complete or (self._stream and self._stream.still)):
+            write_picture(self._target(), picture, self.overwrite)
+        if video and (kept := video.finish(end.complete, self.overwrite)) != self._target():
+            log.warning("stopped early; the frames so far are in %s", kept)
 
     def _start_video(self, first: Frame) -> VideoWriter:
         stream = self._stream or Stream()
@@ -102,7 +94,7 @@ class File(Sink):
     def _is_picture(self) -> bool:
         return self.path.suffix.lower() in PICTURES
 
-    def _many_streams(self) -> UserError:
+    def _many_stills(self) -> UserError:
         return UserError(
             f"{self.path}: a folder of stills does not fit in one file. Write to a folder, such as "
             f"{self.path.stem}/, or add --sequence if they are the frames of one video"

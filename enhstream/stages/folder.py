@@ -6,11 +6,10 @@ from pathlib import Path
 
 from pydantic import Field
 
+from enhstream.errors import UserError
 from enhstream.media.files import check_folder, check_target, same_file
 from enhstream.media.folders import list_pictures
 from enhstream.media.writer import write_picture
-from enhstream.stages.media_errors import media_errors
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Sink
 
@@ -19,8 +18,6 @@ log = logging.getLogger("enhstream")
 
 class Folder(Sink):
     """Write a PNG for each frame. A video's frames are numbered from 00000, and a still keeps its name."""
-
-    wants = ("picture",)
 
     path: Path = Field(description="The folder. It is made if it is missing.")
     overwrite: bool = Field(False, description="Replace existing files.")
@@ -35,24 +32,21 @@ class Folder(Sink):
         return self._folder() / Path(f"{name}.png").name  # a name from elsewhere cannot leave the folder
 
     def open(self) -> None:
-        with media_errors():
-            check_folder(self._folder())
+        check_folder(self._folder())
 
     def begin(self, stream: Stream) -> None:
         self._stream, self._written = stream, 0
-        with media_errors():
-            folder = stream.path and (stream.path.parent if stream.still else stream.path)
-            if folder and folder.is_dir():
-                self._refuse_input_folder(folder)
-            if not self.skip_existing:
-                for path in [self.target(stream.name)] if stream.still else self._numbered():
-                    check_target(path, self.overwrite, stream.path)
+        folder = stream.path and (stream.path.parent if stream.still else stream.path)
+        if folder and folder.is_dir():
+            self._refuse_input_folder(folder)
+        if not self.skip_existing:
+            for path in [self.target(stream.name)] if stream.still else self._numbered():
+                check_target(path, self.overwrite, stream.path)
 
     def process(self, frame: Frame) -> Frame:
         path = self.target(self._stream.name if self._stream.still else f"{self._written:05d}")
         if not (self.skip_existing and path.is_file()):
-            with media_errors():
-                write_picture(path, frame.picture, self.overwrite)
+            write_picture(path, frame.picture, self.overwrite)
         self._written += 1
         return frame
 

@@ -1,6 +1,5 @@
 """The sink for measurements."""
 
-import json
 import logging
 from pathlib import Path
 from typing import BinaryIO
@@ -9,7 +8,7 @@ from pydantic import Field
 
 from enhstream.media.errors import writing
 from enhstream.media.files import check_target, new_partial, publish
-from enhstream.stages.media_errors import media_errors
+from enhstream.stream.document import as_json
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Sink
 
@@ -19,7 +18,8 @@ log = logging.getLogger("enhstream")
 class Jsonl(Sink):
     """Write one line of JSON for each frame: `stream`, `index`, `time`, `width`, `height` and `parts`.
 
-    `parts` come from `measure`. Until the run is over, the file is NAME.partial.jsonl.
+    `parts` come from `measure`, and plugins' own values in `info` follow. Until the run is over, the file is
+    NAME.partial.jsonl.
     """
 
     path: Path = Field(description="The file.")
@@ -30,21 +30,20 @@ class Jsonl(Sink):
     _complete: bool = True
 
     def open(self) -> None:
-        with media_errors():
-            check_target(self.path.expanduser(), self.overwrite)
+        check_target(self.path.expanduser(), self.overwrite)
 
     def begin(self, stream: Stream) -> None:
         self._stream = stream
-        with media_errors():
-            check_target(self.path.expanduser(), self.overwrite, stream.path)
+        check_target(self.path.expanduser(), self.overwrite, stream.path)
 
     def process(self, frame: Frame) -> Frame:
         height, width = frame.image.shape[:2]
         line = {"stream": self._stream.name, "index": frame.index, "time": round(float(frame.time), 6)}
         line |= {"width": width, "height": height, "parts": frame.info.get("parts", [])}
-        with media_errors(), writing(self.path):
+        line |= {f"info.{key}" if key in line else key: value for key, value in frame.own_info.items()}
+        with writing(self.path):
             self._file = self._file or new_partial(self.path.expanduser()).open("wb")
-            self._file.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
+            self._file.write(as_json(line) + b"\n")
             self._file.flush()
         return frame
 
@@ -55,7 +54,7 @@ class Jsonl(Sink):
         file, self._file = self._file, None
         if not file:
             return
-        with media_errors(), writing(self.path):
+        with writing(self.path):
             file.close()
             if self._complete and (self._stream.live or not self.stopping.is_set()):
                 publish(Path(file.name), self.path.expanduser(), self.overwrite)

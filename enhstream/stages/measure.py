@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from enhstream.graph.resample import nearest
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
+from enhstream.vision.resample import nearest
 
 
 class Measure(Stage):

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from enhstream.graph.blobs import grown
-from enhstream.graph.change import differences, exposure, quantile, ramp
-from enhstream.graph.resample import positions, warped
 from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stream.frame import Frame
+from enhstream.vision.blobs import grown
+from enhstream.vision.change import differences, exposure, quantile, ramp
+from enhstream.vision.resample import positions, warped
 
 _SMALLEST = 24
 """With fewer pixels on a side, no motion is looked for."""

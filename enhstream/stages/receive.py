@@ -6,12 +6,12 @@ from pathlib import Path
 
 from pydantic import Field, PrivateAttr
 
-from enhstream.stream.border import admit
-from enhstream.stream.endpoint import DEFAULT_ADDRESS, Endpoint
-from enhstream.stream.errors import UserError
+from enhstream.errors import UserError
 from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.remote.border import admit
+from enhstream.stream.remote.endpoint import DEFAULT_ADDRESS, Endpoint
+from enhstream.stream.remote.subscriber import Subscriber
 from enhstream.stream.stage import Source
-from enhstream.stream.subscriber import Subscriber
 
 log = logging.getLogger("enhstream")
 

@@ -16,7 +16,8 @@ class Rehearsed(Stage):
     """The parameters of each copy: enough to reach every kernel."""
 
     def open(self) -> None:
-        _rehearse(type(self))
+        if type(self).__module__.startswith("enhstream."):  # a plugin's copy might lack what its `open` loads
+            _rehearse(type(self))
 
 
 @cache

@@ -1,6 +1,8 @@
 """The `render` stage."""
 
 import re
+from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -8,12 +10,14 @@ import cv2
 import numpy as np
 from pydantic import Field, field_validator
 
-from enhstream.graph import composite
-from enhstream.graph.resample import nearest, resized
-from enhstream.media.reader import read_picture
-from enhstream.stages.media_errors import media_errors
 from enhstream.stages.rehearsal import Rehearsed
-from enhstream.stream.frame import Frame
+from enhstream.stream.config import Config
+from enhstream.stream.entry import Entry
+from enhstream.stream.frame import Frame, Stream
+from enhstream.stream.runner import Runner
+from enhstream.stream.sides import SideSource
+from enhstream.vision import composite
+from enhstream.vision.resample import nearest, resized
 
 _NAMED = {"black": "#000000", "white": "#ffffff", "grey": "#808080", "gray": "#808080"}
 _NAMED |= {"red": "#e02020", "green": "#00b140", "blue": "#0047bb"}  # the usual chroma keys
@@ -24,9 +28,14 @@ _PALETTE = cv2.cvtColor(_HUES, cv2.COLOR_HSV2RGB)[0]
 
 
 class Render(Rehearsed):
-    """Draw the picture that sinks show and save."""
+    """Draw the picture that sinks show and save.
+
+    For `replace`, the side input `background` takes the place of the parameter while it has a frame.
+    """
 
     wants = ("alpha", "mask", "labels", "scores", "confidence")
+    gives = ("picture",)
+    wants_sides = ("background",)
     rehearsals = ({"style": "overlay"}, {"style": "cutout"})
 
     style: Literal["mask", "overlay", "cutout", "blur", "replace", "labels", "confidence"] = Field(
@@ -38,10 +47,14 @@ class Render(Rehearsed):
     )
     background: str = Field(
         "green",
-        description="For `replace`: a picture file, `#RRGGBB`, black, white, grey, red, green or blue.",
+        description="For `replace`: a picture, a video, `#RRGGBB`, black, white, grey, red, green or blue.",
     )
 
-    _backdrops: dict[tuple[str, tuple[int, ...]], np.ndarray] = {}
+    _live: bool = False
+    _file: SideSource | None = None
+    _fitted: tuple[np.ndarray, np.ndarray] | None = (
+        None  # the last backdrop, as it came and at the frame's size
+    )
 
     @field_validator("background", mode="before")
     @classmethod
@@ -50,8 +63,8 @@ class Render(Rehearsed):
             return "#" + bytes(value).hex()
         if value is None:
             raise ValueError("put a colour in quotes, as '#00b140'; in YAML a bare # begins a comment")
-        if isinstance(value, str) and not (_colour(value) or Path(value).expanduser().is_file()):
-            raise ValueError("it is neither a colour, such as '#00b140', nor a picture file")
+        if isinstance(value, str) and _colour(value) is None and not Path(value).expanduser().is_file():
+            raise ValueError("it is neither a colour, such as '#00b140', nor a picture or video file")
         return value
 
     @property
@@ -61,12 +74,19 @@ class Render(Rehearsed):
         )
 
     @property
-    def gives(self) -> tuple[str, ...]:
-        return ("picture", "transparency") if self.style == "cutout" else ("picture",)
+    def draws_transparency(self) -> bool:
+        return self.style == "cutout"
 
     def open(self) -> None:
-        self._backdrop((1, 1, 3))
+        self._chosen_backdrop(Fraction(0))
         super().open()
+
+    def begin(self, stream: Stream) -> None:
+        self._live = stream.live
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
 
     def process(self, frame: Frame) -> Frame:
         return frame.with_layers(picture=self._draw(frame))
@@ -85,7 +105,7 @@ class Render(Rehearsed):
                     image, frame.alpha, composite.blurred_background(image, frame.alpha, self.blur)
                 )
             case "replace":
-                return composite.before(image, frame.alpha, self._backdrop(image.shape).copy())
+                return composite.before(image, frame.alpha, self._backdrop(frame).copy())
             case "labels":
                 colours = nearest(_PALETTE.take(frame["labels"], axis=0, mode="wrap"), image.shape)
                 return cv2.addWeighted(colours, 0.65, image, 0.35, 0)
@@ -96,20 +116,27 @@ class Render(Rehearsed):
                     image.shape,
                 )
 
-    def _backdrop(self, shape: tuple[int, ...]) -> np.ndarray:
-        key = self.background, shape
-        if key not in self._backdrops:
-            colour = _colour(self.background)
-            picture = np.array([[colour]], np.uint8) if colour else _read(Path(self.background).expanduser())
-            self._backdrops = {key: composite.covering(picture, shape)}
-        return self._backdrops[key]
+    def _backdrop(self, frame: Frame) -> np.ndarray:
+        side = frame.sides.get("background")
+        picture = side.picture if side else self._chosen_backdrop(frame.time)
+        if not self._fitted or self._fitted[0] is not picture or self._fitted[1].shape != frame.image.shape:
+            self._fitted = picture, composite.covering(composite.opaque(picture), frame.image.shape)
+        return self._fitted[1]
+
+    def _chosen_backdrop(self, time: Fraction) -> np.ndarray:
+        if (colour := _colour(self.background)) is not None:
+            return colour
+        if not self._file or self._file.config.source.values["source"] != self.background:
+            self.close()
+            capture = Entry("background", "capture", {"source": self.background, "loop": True})
+            self._file = SideSource(Config((capture,)), capture.name, Runner)
+        shown = self._file.at(time, self._live)
+        assert shown
+        return shown.image
 
 
-def _colour(text: str) -> tuple[int, ...] | None:
+@lru_cache(maxsize=8)
+def _colour(text: str) -> np.ndarray | None:
+    """A picture of one pixel."""
     digits = re.fullmatch("#([0-9a-f]{6})", _NAMED.get(text.lower(), text.lower()))
-    return tuple(bytes.fromhex(digits[1])) if digits else None
-
-
-def _read(path: Path) -> np.ndarray:
-    with media_errors():
-        return read_picture(path)
+    return np.frombuffer(bytes.fromhex(digits[1]), np.uint8).reshape(1, 1, 3) if digits else None

@@ -3,9 +3,9 @@
 import numpy as np
 from pydantic import Field
 
-from enhstream.graph.resample import fitted, resized
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
+from enhstream.vision.resample import fitted, resized
 
 
 class Resize(Stage):

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from enhstream.graph.resample import resized, warped
+from enhstream.errors import UserError
 from enhstream.stages.subject import network
-from enhstream.stream.errors import UserError
+from enhstream.stream.commands import Request
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
+from enhstream.vision.resample import resized, warped
 
 _IMAGENET_MEAN, _IMAGENET_DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[
     ..., None, None
@@ -64,9 +65,12 @@ class Saliency(Stage):
     def reset(self) -> None:
         self._prior = None
 
+    def obey(self, request: Request) -> None:
+        self.reset()  # a choice is made among what stands out now
+
     def process(self, frame: Frame) -> Frame:
         small, self._age = frame["small"], self._age + 1
-        carries = "flow" in frame and not (self.model or frame.info.get("select") or frame.info.get("again"))
+        carries = "flow" in frame and not self.model
         if (
             carries
             and self._age < self.every

@@ -10,13 +10,13 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, PrivateAttr
 
+from enhstream.errors import UserError
 from enhstream.stream import wire
-from enhstream.stream.border import without_commands
 from enhstream.stream.codecs import Codec, is_picture
-from enhstream.stream.endpoint import DEFAULT_ADDRESS, Endpoint
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import End, Frame, Stream
-from enhstream.stream.publisher import Publisher
+from enhstream.stream.remote.border import without_runtime_info
+from enhstream.stream.remote.endpoint import DEFAULT_ADDRESS, Endpoint
+from enhstream.stream.remote.publisher import Publisher
 from enhstream.stream.stage import Sink
 
 log = logging.getLogger("enhstream")
@@ -86,7 +86,7 @@ class Send(Sink):
         # A count, unlike a flag, also reaches the viewers that skip this frame.
         self._cuts += bool(frame.info.get("cut"))
         self._publisher.publish(
-            without_commands(frame.only(self.needs + self.wants)).with_info(cuts=self._cuts)
+            without_runtime_info(frame.only(self.needs + self.wants)).with_info(cuts=self._cuts)
         )
         return frame
 

@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from enhstream.graph.resample import warped
 from enhstream.stages.resize import working_picture
+from enhstream.stream.commands import Request
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
+from enhstream.vision.resample import warped
 
 _MEAN = np.full((1, 3), 1 / 3, np.float32)
 
@@ -32,12 +33,13 @@ class Smooth(Stage):
     def reset(self) -> None:
         self._past = None
 
+    def obey(self, request: Request) -> None:
+        self.reset()  # what the user asks for shows at once
+
     def process(self, frame: Frame) -> Frame:
-        scores = frame["scores"].astype(np.float32, copy=False)
+        scores = frame["scores"]
         picture = working_picture(frame, scores.shape)
-        # What the user has just asked for shows at once.
-        commanded = frame.info.get("select") or frame.info.get("again")
-        if self._past and self._past[0].shape == scores.shape and not commanded:
+        if self._past and self._past[0].shape == scores.shape:
             past_scores, past_picture = self._past
             changed = cv2.blur(
                 cv2.transform(cv2.absdiff(picture, past_picture).astype(np.float32), _MEAN), (3, 3)

@@ -2,11 +2,10 @@
 
 import os
 
+from enhstream.errors import UserError
 from enhstream.media import y4m
 from enhstream.media.errors import writing
 from enhstream.media.picture import Size, size_of
-from enhstream.stages.media_errors import media_errors
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.stage import Sink
 
@@ -16,17 +15,15 @@ _STDOUT = 1
 class Stdout(Sink):
     """Write Y4M video to standard output."""
 
-    wants = ("picture",)
-
     _stream: Stream = Stream()
     _size: Size | None = None
 
-    def check(self, layers: set[str]) -> None:
-        if "transparency" in layers:
+    def check_input(self, many_streams: bool, transparent: bool) -> None:
+        if transparent:
             raise UserError(
                 "Y4M has no transparency for a cutout; write to a .webm, or use the style replace"
             )
-        if "stills" in layers:
+        if many_streams:
             raise UserError("a folder of stills is not one video; add --sequence, or write to a folder")
 
     def open(self) -> None:
@@ -39,7 +36,7 @@ class Stdout(Sink):
 
     def process(self, frame: Frame) -> Frame:
         # A file of its own: what `sys.stdout` still held after a broken pipe would fail again at exit.
-        with media_errors(), writing("standard output"), open(_STDOUT, "wb", closefd=False) as pipe:
+        with writing("standard output"), open(_STDOUT, "wb", closefd=False) as pipe:
             if self._size is None:
                 self._size = size_of(frame.picture)
                 pipe.write(y4m.header(self._size, self._stream.rate))

@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from enhstream.graph.blobs import border
-from enhstream.graph.matte import coverage, matte
-from enhstream.graph.resample import fitted, resized
+from enhstream.errors import UserError
 from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.resize import working_picture
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame
+from enhstream.vision.blobs import border
+from enhstream.vision.matte import coverage, matte
+from enhstream.vision.resample import fitted, resized
 
 
 class Upscale(Rehearsed):

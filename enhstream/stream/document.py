@@ -1,6 +1,7 @@
 """Read and write the YAML that users type, within stated limits."""
 
 import io
+import json
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,8 @@ from ruamel.yaml import YAML, YAMLError, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.scalarbool import ScalarBoolean
 
-from enhstream.stream.errors import UserError
+from enhstream.errors import UserError
+from enhstream.stream.frame import jsonable
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 20
@@ -82,6 +84,12 @@ def plain(value: Any) -> Any:
     if isinstance(value, Path):
         return str(value)
     return next((kind(value) for kind in (int, float, str) if isinstance(value, kind)), value)
+
+
+def as_json(value: Any) -> bytes:
+    """Standard JSON, in which NaN and infinity are null. NumPy's numbers and arrays may be among it."""
+    loose = json.dumps(value, default=jsonable)
+    return json.dumps(json.loads(loose, parse_constant=lambda _: None), separators=(",", ":")).encode()
 
 
 def to_yaml(value: Any) -> str:

@@ -2,18 +2,21 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
 from time import perf_counter, time
-from typing import Any
 
-from enhstream.stream.commands import Command, Reset
-from enhstream.stream.errors import StageError, UserError, blame
+from enhstream.errors import StageError, UserError, blame
+from enhstream.stream.commands import Command
+from enhstream.stream.contract import check_info, checked
 from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.node import Message
+from enhstream.stream.packet import Packet
+from enhstream.stream.sides import Sides
 from enhstream.stream.stage import Source
 from enhstream.stream.stats import Stats
-from enhstream.stream.wire import Message, Signal
+from enhstream.stream.wire import Signal
 
 FILE_WINDOW = 6
 FILE_WINDOW_PIXELS = 40_000_000
@@ -27,7 +30,13 @@ class Feeder:
     """
 
     def __init__(
-        self, name: str, source: Source, send: Callable[[Message], None], stats: Stats, limit: int | None
+        self,
+        name: str,
+        source: Source,
+        sides: Sides,
+        send: Callable[[Message], None],
+        stats: Stats,
+        limit: int | None,
     ) -> None:
         self.name, self.source, self.stats = name, source, stats
         self.stream: Stream | None = None
@@ -37,37 +46,41 @@ class Feeder:
         """Whether to wait for commands once a file has ended."""
         self.holding = False
         self.thread = threading.Thread(target=self._run, name=name, daemon=True)
-        self._send = send
+        self._sides, self._send = sides, send
         self._left = limit
         self._changed = threading.Condition()
         self._in_flight: deque[float | None] = deque()  # capture times; None for a frame sent again
         self._window = 1
-        self._newest: tuple[Frame, float] | None = None
-        self._last: Frame | None = None
+        self._newest: tuple[Packet, float] | None = None
+        self._last: Packet | None = None
+        self._sent = 0
         self._commands: list[Command] = []
         self._streaming = False
         self._stopped = False
+
+    @property
+    def is_live(self) -> bool:
+        return self.stream is not None and self.stream.live
 
     def command(self, command: Command) -> None:
         with self._changed:
             self._commands.append(command)
             self._changed.notify_all()
 
-    def credit(self, stage_ms: dict[str, Any]) -> None:
+    def credit(self, receipts: Iterable[Packet]) -> None:
         """Every branch has finished the oldest frame in flight."""
         with self._changed:
             if (captured := self._in_flight.popleft()) is not None:
-                self.stats.add(captured, stage_ms)
+                self.stats.add(captured, receipts)
             self._spend()
             self._changed.notify_all()
 
     def stop(self, failed: bool = False) -> None:
         """End the run after the frames in flight, even if the source is stuck in a read."""
         with self._changed:
-            live = self.stream is not None and self.stream.live
             if not self._stopped:
-                self.stats.interrupted = not (live or self.holding or failed)
-            self._finish(complete=live and not failed)
+                self.stats.interrupted = not (self.is_live or self.holding or failed)
+            self._finish(complete=self.is_live and not failed)
 
     def _finish(self, complete: bool) -> None:
         if self._stopped:
@@ -109,18 +122,21 @@ class Feeder:
         if not self._streaming:
             self._mark(Stream(self.name))
         assert self.stream is not None
+        check_info(frame.info)
+        frame = frame.with_layers(**checked(frame.image, frame.layers))
         # Waiting for a camera is not work.
         frame = frame.with_info(
-            captured=time(), ms={self.name: 0 if self.stream.live else 1000 * (now - started)}
+            captured=time(), ms={self.name: 0 if self.is_live else 1000 * (now - started)}
         )
+        sides = self._sides.at(frame.time, hurried=self.is_live)
+        packet = Packet(frame, sides=sides, may_repeat=self.holds and not self.is_live)
         fitting = max(2, FILE_WINDOW_PIXELS // (frame.image.size // 3))
         with self._changed:
             self._window = self.source.window or (1 if self.stream.live else min(FILE_WINDOW, fitting))
             if self._newest:
                 self.stats.dropped += 1
-                if self._newest[0].info.get("cut"):
-                    self._commands.insert(0, Reset())
-            self._newest = frame, now
+                self._commands[:0] = self._newest[0].commands()
+            self._newest = packet, now
             self._spend()
             if self.source.on_demand or not self.stream.live:
                 self._changed.wait_for(lambda: self._stopped or len(self._in_flight) < self._window)
@@ -148,19 +164,19 @@ class Feeder:
     def _spend(self) -> None:
         if self._stopped or not self._newest or len(self._in_flight) >= self._window:
             return
-        (self._last, captured), self._newest = self._newest, None
-        self._dispatch(self._last, captured)
+        (packet, captured), self._newest = self._newest, None
+        self._dispatch(packet, captured)
         if self._left is not None:
             self._left -= 1
             if self._left == 0:
                 self._finish(complete=True)
 
-    def _dispatch(self, frame: Frame, captured: float | None) -> None:
-        for command in self._commands:
-            frame = command.join(frame)
+    def _dispatch(self, packet: Packet, captured: float | None) -> None:
+        self._sent += 1
+        self._last = packet = packet.commanded(self._commands)._replace(number=self._sent)
         self._commands.clear()
         self._in_flight.append(captured)
-        self._send(frame)
+        self._send(packet)
 
     def _hold(self) -> None:
         with self._changed:
@@ -176,4 +192,5 @@ class Feeder:
                 self._changed.wait_for(lambda: self._stopped or (self._commands and not self._in_flight))
                 if self._stopped:
                     return
-                self._dispatch(self._last.with_info(again=True, cut=False, captured=time()), None)
+                # The stages go back to before this frame, so its requests are made again. Settings last.
+                self._dispatch(self._last._replace(again=True, settings=()), None)

@@ -9,11 +9,26 @@ from typing import Any
 
 import numpy as np
 
+from enhstream.layers import BUILT_IN_INFO
 
-def _read_only(array: np.ndarray) -> np.ndarray:
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    view = np.ascontiguousarray(array)
+    if view.flags.writeable:
+        view = view.view()
+        view.flags.writeable = False
     return view
+
+
+def jsonable(value: Any) -> Any:
+    """For `json.dumps`: the further types that `info` may hold."""
+    if isinstance(value, Fraction):
+        return value.as_integer_ratio()
+    if isinstance(value, Path):
+        return str(value)
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"it holds a {type(value).__name__}")
 
 
 @dataclass(frozen=True)
@@ -32,6 +47,8 @@ class Stream:
     still: bool = False
     frames: int | None = None
     """How many frames to expect. Only an estimate, for progress bars."""
+    in_folder: bool = False
+    """True for one still of many, which may fail while the run goes on."""
 
 
 @dataclass(frozen=True)
@@ -61,10 +78,12 @@ class Frame:
     info: Mapping[str, Any] = field(default_factory=dict)
     """Small JSON-able facts. A true `cut` resets the stages below the one that set it."""
     layers: Mapping[str, np.ndarray] = field(default_factory=dict)
+    sides: Mapping[str, "Frame"] = field(default_factory=dict)
+    """For the stage that is given this frame: the frame of each of its side inputs that has one yet."""
 
     def __post_init__(self) -> None:
-        layers = {name: _read_only(layer) for name, layer in self.layers.items()}
-        object.__setattr__(self, "image", _read_only(self.image))
+        layers = {name: read_only(layer) for name, layer in self.layers.items()}
+        object.__setattr__(self, "image", read_only(self.image))
         object.__setattr__(self, "info", MappingProxyType(dict(self.info)))
         object.__setattr__(self, "layers", MappingProxyType(layers))
 
@@ -99,20 +118,28 @@ class Frame:
         """What a sink shows: the rendered picture (grey, RGB or RGBA), or else the image."""
         return self.layers.get("picture", self.image)
 
+    @property
+    def own_info(self) -> dict[str, Any]:
+        """What plugins have put in `info`."""
+        return {key: value for key, value in self.info.items() if key not in BUILT_IN_INFO}
+
     def with_layers(self, **layers: np.ndarray) -> "Frame":
         """A copy with these layers added or replaced. No pixels are copied."""
-        added = {name: _read_only(layer) for name, layer in layers.items()}
-        return self._with("layers", {**self.layers, **added})
+        added = {name: read_only(layer) for name, layer in layers.items()}
+        return self.altered(layers=MappingProxyType(self.layers | added))  # type: ignore[operator]
 
     def with_info(self, **info: Any) -> "Frame":
         """A copy with these facts added or replaced."""
-        return self._with("info", {**self.info, **info})
+        return self.altered(info=MappingProxyType(self.info | info))  # type: ignore[operator]
 
     def only(self, layers: Collection[str]) -> "Frame":
         """A copy without the layers that are not named."""
-        return self._with("layers", {name: self.layers[name] for name in self.layers if name in layers})
+        return self.altered(
+            layers=MappingProxyType({name: self.layers[name] for name in self.layers if name in layers})
+        )
 
-    def _with(self, part: str, content: dict[str, Any]) -> "Frame":
+    def altered(self, **parts: Any) -> "Frame":
+        """A copy with these parts as they are: nothing is checked or made read-only."""
         copy = object.__new__(Frame)
-        copy.__dict__.update(self.__dict__, **{part: MappingProxyType(content)})
+        copy.__dict__.update(self.__dict__, **parts)
         return copy

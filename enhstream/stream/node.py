@@ -1,31 +1,46 @@
-"""Apply messages to stages. Both runners, threaded and in-thread, go through here."""
+"""Apply messages to a stage. Every way of running a pipeline goes through here."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack
+from copy import copy
 from time import perf_counter
-from typing import Self
+from typing import Any
 
-from enhstream.stream.config import Entry
-from enhstream.stream.errors import blame
+from enhstream.errors import Misuse, blame, blamed
+from enhstream.stream.commands import Set
+from enhstream.stream.config import Config
+from enhstream.stream.contract import Contract
 from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.packet import Packet
 from enhstream.stream.stage import Sink, Stage
-from enhstream.stream.wire import Message, Signal
+from enhstream.stream.watchdog import busy
+from enhstream.stream.wire import Signal
+
+Message = Stream | Packet | End | Signal
 
 
 class Node:
-    """A stage in a running pipeline: it obeys commands, is timed, and is named when it fails."""
+    """A stage in a running pipeline: it obeys commands, is checked and timed, and is named when it fails.
 
-    def __init__(self, name: str, stage: Stage) -> None:
-        self.name = name
-        self.stage = stage
+    A failure ends the run. The exception is a stage that fails on one still of a folder: only that still is
+    lost. A sink's failure, such as a full disk, would meet every other still too.
+    """
+
+    def __init__(self, config: Config, name: str, stage: Stage) -> None:
+        self.name, self.stage = name, stage
+        self._config, self._entry = config, config[name]
+        self._contract = Contract(stage)
+        self._is_sink = isinstance(stage, Sink)
         self._open = False
-        self._streaming = False
-        self._takes_repeats = not isinstance(stage, Sink) or stage.steers
+        self._stream: Stream | None = None
+        self._error = ""  # what the present stream has failed of
+        self._before: list[dict[str, Any]] = []  # the stage's state before the last frame
+        self._sampled: dict[str, Frame] = {}  # each branch's newest result
+        self._since: int | None = None  # the first packet of the present scene
 
     def open(self) -> None:
         with blame(self.name):
             self.stage.open()
-        self._open = True
+        self._open, self._contract = True, Contract(self.stage)
 
     def close(self) -> None:
         """End any stream that is still open, as incomplete, and close the stage if it was opened."""
@@ -34,79 +49,114 @@ class Node:
         self._open = False
         with blame(self.name):
             try:
-                self.handle(End(complete=False))
+                self._end(End(complete=False))
             finally:
                 self.stage.close()
 
-    def pass_on(self, message: Message) -> Message:
-        """Act on any message, and return what goes downstream."""
-        if isinstance(message, Frame):
-            return self.process(message)
-        if not isinstance(message, Signal):
-            self.handle(message)
-        elif message.what == "ready":
-            self.open()
-        return message
-
-    def handle(self, message: Stream | End) -> None:
-        """Begin or end a stream."""
-        with blame(self.name):
+    def pass_on(self, message: Message, branches: Iterable[tuple[str, Packet]] = ()) -> Message:
+        """Act on any message, and return what goes downstream. `branches` are the sampled stages' news."""
+        busy[self] = started = perf_counter()
+        try:
+            if isinstance(message, Packet):
+                return self._take(message, branches, started)
+            if isinstance(message, End):
+                return self._end(End(False, self._error) if self._error else message)
             if isinstance(message, Stream):
-                self.stage.reset()
-                self.stage.begin(message)
-                self._streaming = True
-            elif self._streaming:
-                self._streaming = False
-                self.stage.end(message)
+                self._begin(message)
+            elif message.what == "ready":
+                self.open()
+            return message
+        except (Exception, SystemExit) as error:
+            if self._is_sink or not (self._stream and self._stream.in_folder):
+                raise blamed(self.name, error)  # noqa: B904 (`blamed` has set the cause)
+            self._error = f"{self._stream.path or self._stream.name}: {blamed(self.name, error)}"
+            return self._take(message, (), started) if isinstance(message, Packet) else message
+        finally:
+            del busy[self]
 
-    def process(self, frame: Frame) -> Frame:
-        """Run the stage on a frame, and add its time to `info["ms"]`."""
-        if frame.info.get("again") and not self._takes_repeats:
-            return frame
-        started = perf_counter()
-        with blame(self.name):
-            for setting in frame.info.get("set", ()):
-                if setting["stage"] == self.name:
-                    setattr(self.stage, setting["parameter"], setting["value"])
-            if frame.info.get("cut"):
-                self.stage.reset()
-            result = self.stage.process(frame)
-            if result is None and isinstance(self.stage, Sink):
-                result = frame
-            if not isinstance(result, Frame):
-                raise TypeError(f"process must return a Frame, not {type(result).__name__}")
-        return result.with_info(ms={**frame.info.get("ms", {}), self.name: 1000 * (perf_counter() - started)})
+    def _begin(self, stream: Stream) -> None:
+        self._stream, self._error, self._since = stream, "", None
+        self.stage.reset()
+        self.stage.begin(stream)
+
+    def _end(self, end: End) -> End:
+        stream, self._stream = self._stream, None
+        if stream:
+            self.stage.end(end)
+        return end
+
+    def _take(self, packet: Packet, branches: Iterable[tuple[str, Packet]], started: float) -> Packet:
+        if self._error:
+            return packet._replace(dropped_by=self.name, error=self._error)
+        if packet.again and isinstance(self.stage, Sink) and not self.stage.steers:
+            return packet
+        if packet.may_repeat and not self._is_sink:
+            self._rewind(packet.again)
+        for setting in packet.settings:
+            if setting.stage == self.name:
+                self._set(setting)
+        frame = packet.frame
+        if frame.info.get("cut"):
+            self.stage.reset()
+        for request in packet.requests:
+            self.stage.obey(request)
+        sides = self._sides(packet, branches) if self._entry.sides else {}
+        if packet.dropped_by:
+            return packet
+        for layer in self._contract.needs:
+            if layer not in frame.layers:
+                raise Misuse(f"needs the layer '{layer}', which {self._promiser(layer)} did not give")
+        shown = self._contract.shown(frame, sides)
+        result: Any = self.stage.process(shown)
+        if result is None and not self._is_sink:
+            return packet._replace(dropped_by=self.name)
+        times = frame.info.get("ms", {}).copy()
+        if result is not shown and result is not None:
+            frame = self._contract.merged(frame, shown, result)
+        times[self.name] = 1000 * (perf_counter() - started)
+        return packet.carrying(frame.with_info(ms=times))
+
+    def _set(self, setting: Set) -> None:
+        self._entry = self._entry.changed({setting.parameter: setting.value})
+        if setting.parameter in type(self.stage).model_fields:
+            setattr(self.stage, setting.parameter, setting.value)
+        elif type(self.stage) is not self._entry.cls:  # another method takes its place
+            stream, stopping = self._stream, self.stage.stopping
+            self.close()
+            self.stage = self._entry.build()
+            self.stage._stopping = stopping
+            self.open()
+            self._begin(stream or Stream())
+            self._rewind(again=False)
+        self._contract = Contract(self.stage)
+
+    def _rewind(self, again: bool) -> None:
+        """Put the stage's state back as it was before the last frame, or else note it as it is now."""
+        places = self.stage.__pydantic_private__ or {}, self.stage.__dict__
+        if not again:
+            self._before = [_copied(place) for place in places]
+            return
+        for place, state in zip(places, self._before, strict=True):
+            place.update(_copied(state))
+
+    def _sides(self, packet: Packet, branches: Iterable[tuple[str, Packet]]) -> dict[str, Frame]:
+        if self._since is None or packet.frame.info.get("cut"):
+            self._since, self._sampled = packet.number, {}
+        for name, result in branches:
+            if result.number >= self._since and not result.dropped_by:
+                self._sampled[name] = result.frame
+        frames = {**packet.sides, **self._sampled}
+        return {side: frames[name] for side, name in self._entry.sides.items() if name in frames}
+
+    def _promiser(self, layer: str) -> str:
+        above = reversed(self._config.path_to(self.name)[:-1])
+        return next((f"stage '{e.name}'" for e in above if layer in e.build().gives), "the stages above")
 
 
-class Chain:
-    """A row of stages, run in the caller's thread.
-
-    with Chain(config.trunk()) as chain:
-        chain.handle(Stream())
-        masks = [chain.process(frame).mask for frame in frames]
-    """
-
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self.nodes = [Node(entry.name, entry.build()) for entry in entries]
-        self._opened = ExitStack()
-
-    def __enter__(self) -> Self:
-        with ExitStack() as opened:
-            for node in self.nodes:
-                node.open()
-                opened.callback(node.close)
-            self._opened = opened.pop_all()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._opened.close()
-
-    def handle(self, message: Stream | End) -> None:
-        """Begin or end a stream."""
-        for node in self.nodes:
-            node.handle(message)
-
-    def process(self, frame: Frame) -> Frame:
-        for node in self.nodes:
-            frame = node.process(frame)
-        return frame
+def _copied(attributes: dict[str, Any]) -> dict[str, Any]:
+    """The state among a stage's attributes. What cannot be copied, such as a file or a model, is shared."""
+    return {
+        name: copy(value) if isinstance(value, list | dict | set) or hasattr(value, "__copy__") else value
+        for name, value in attributes.items()
+        if name.startswith("_")
+    }

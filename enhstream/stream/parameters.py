@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from enhstream.stream.errors import UserError, suggest
+from enhstream.errors import UserError, suggest
 from enhstream.stream.stage import Sink, Source, Stage
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -4,8 +4,8 @@ import inspect
 import json
 from collections.abc import Iterator
 
+from enhstream.errors import UserError
 from enhstream.stream import registry
-from enhstream.stream.errors import UserError
 from enhstream.stream.parameters import Parameter, parameters, validate
 from enhstream.stream.stage import Stage
 

@@ -5,7 +5,7 @@ import sys
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
-from enhstream.stream.errors import UserError, suggest
+from enhstream.errors import UserError, suggest
 from enhstream.stream.stage import Stage
 
 GROUP = "enhstream.stages"

@@ -5,21 +5,24 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import zmq
 
+from enhstream.errors import StageError, UserError, blame
+from enhstream.stream import registry
 from enhstream.stream.commands import Command, Set
 from enhstream.stream.config import Config
-from enhstream.stream.errors import StageError, UserError, blame
 from enhstream.stream.feeder import Feeder
-from enhstream.stream.frame import Frame
-from enhstream.stream.host import Host, return_of
+from enhstream.stream.host import RUNNER, Edge, Host, send_on
 from enhstream.stream.link import Link
+from enhstream.stream.node import Message
+from enhstream.stream.packet import Packet
+from enhstream.stream.sides import Sides
 from enhstream.stream.stage import Sink, Source, Stage
 from enhstream.stream.stats import Stats
-from enhstream.stream.wire import Message, Signal
+from enhstream.stream.wire import Signal
 from enhstream.stream.worker import Worker
 
 WATCH_MS = 100
@@ -45,13 +48,15 @@ class Runner:
         self._running = {**config.build(), **(own or {})}
         source = self._running[config.source.name]
         assert isinstance(source, Source)
-        self.feeder = Feeder(config.source.name, source, self._send, self.totals, limit)
-        self._outputs: list[Link] = []
+        self._tree = config.below(config.source.name)
+        self._sides = Sides(config, (entry.name for entry in self._tree), Runner)
+        self.feeder = Feeder(config.source.name, source, self._sides, self._send, self.totals, limit)
+        self._outputs: dict[Edge, Link] = {}
         self._stop_asked = False
         self._setting = threading.Lock()
         for command in commands:
             self.command(command)
-        for stage in self._running.values():
+        for stage in (self._running[entry.name] for entry in self._tree):
             if isinstance(stage, Sink) and stage.steers:
                 stage.attach(self)
                 self.feeder.holds = limit is None
@@ -65,10 +70,22 @@ class Runner:
             if isinstance(command, Set):
                 self.config = self.config.with_command(command)
                 self._shown = self.config.build()
+                self._sides.command([command])
             self.feeder.command(command)
 
     def stats(self) -> dict[str, Any]:
         return self.totals.summary(recent=True)
+
+    def methods(self, stage: str) -> list[str]:
+        entry, present = self.config[stage], self._shown[stage]
+        found: list[str] = []
+        for method in registry.methods(entry.kind) if present.serves else ():
+            with suppress(UserError):
+                if (
+                    other := self.config.with_command(Set(stage, "method", method))[stage].cls
+                ).serves == present.serves:
+                    found.insert(0 if other is type(present) else len(found), method)
+        return found
 
     def settings(self) -> str:
         return self.config.to_yaml()
@@ -80,12 +97,13 @@ class Runner:
     def run(self, watch: Callable[[], None] = lambda: None) -> Stats:
         """Run to the end, calling `watch` after each frame and several times a second."""
         config, feeder = self.config, self.feeder
-        names = sorted({entry.worker for entry in config if entry.worker})
+        names = sorted({entry.worker for entry in self._tree if entry.worker})
         with ExitStack() as cleanup:
             cleanup.callback(self.started.set)
             with blame(feeder.name):
                 feeder.source.open()
             cleanup.callback(self._release_source)
+            cleanup.callback(self._sides.close)
             folder = tempfile.mkdtemp(prefix="enhstream-") if names else ""
             cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
             host = Host(config, self._running, None, folder)
@@ -102,15 +120,19 @@ class Runner:
             self._outputs = host.outputs(feeder.name, addresses)
             cleanup.callback(self._disconnect)
             self._send(Signal("ready"))
-            failure = self._collect(host, workers, watch)
+            try:
+                failure = self._collect(host, workers, watch)
+            except KeyboardInterrupt:
+                # A stage may hang, so the clean-up that waits for it is left to a thread.
+                threading.Thread(target=cleanup.pop_all().close, name="clean-up", daemon=True).start()
+                raise
             host.join()
         if error := feeder.error or next(iter(host.errors), failure):
             raise error
         return self.totals
 
     def _send(self, message: Message) -> None:
-        for link in self._outputs:
-            link.send(message)
+        send_on(self._outputs, message)
 
     def _halt(self, workers: list[Worker], failed: bool) -> None:
         for stage in self._running.values():
@@ -122,7 +144,7 @@ class Runner:
 
     def _disconnect(self) -> None:
         self.feeder.stop(failed=True)
-        for link in self._outputs:
+        for link in self._outputs.values():
             link.close()
 
     def _release_source(self) -> None:
@@ -133,9 +155,11 @@ class Runner:
 
     def _collect(self, host: Host, workers: list[Worker], watch: Callable[[], None]) -> Exception | None:
         """Turn the branches' reports into credit until all have stopped. Returns the first failure."""
-        leaves = [entry.name for entry in self.config if not self.config.children(entry.name)]
-        links = {link.socket: link for link in (host.inputs[return_of(leaf)] for leaf in leaves)}
-        finished: dict[zmq.Socket, deque[Frame]] = {socket: deque() for socket in links}
+        leaves = {edge.sender: link for edge, link in host.inputs.items() if edge.receiver == RUNNER}
+        links = {link.socket: link for link in leaves.values()}
+        # A slow branch earns no credit: it is waited for by the stage that samples it, if at all.
+        earning = (link.socket for leaf, link in leaves.items() if not self.config.is_aside(leaf))
+        finished: dict[zmq.Socket, deque[Packet]] = {socket: deque() for socket in earning}
         unready = running = len(links)
         failure: Exception | None = None
         halted = False
@@ -145,11 +169,12 @@ class Runner:
         while running:
             for socket, _ in poller.poll(WATCH_MS):
                 message = links[socket].receive()
-                if isinstance(message, Frame):
+                if isinstance(message, Packet) and socket in finished:
                     finished[socket].append(message)
                     if all(finished.values()):
-                        reports = [frames.popleft().info["ms"] for frames in finished.values()]
-                        self.feeder.credit({name: ms for report in reports for name, ms in report.items()})
+                        self.feeder.credit([receipts.popleft() for receipts in finished.values()])
+                elif isinstance(message, Packet) and message.error:
+                    self.totals.failures.append(message.error)
                 elif isinstance(message, Signal) and message.what == "ready":
                     unready -= 1
                     if not (unready or failure or self._stop_asked):

@@ -1,21 +1,27 @@
 """The base classes of every stage, source and sink."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
-from enhstream.stream.commands import Command
+from enhstream.errors import Misuse
+from enhstream.stream.commands import Command, Request
 from enhstream.stream.frame import End, Frame, Stream
+
+DECLARATIONS = ("needs", "wants", "gives", "changes", "needs_sides", "wants_sides", "serves")
 
 
 class Stage(BaseModel):
     """One step of a pipeline. Its typed fields are its parameters; its state starts with an underscore.
 
-    `needs` names the layers that a stage cannot do without, `wants` those that it reads when they are
-    there ("*" for all), and `gives` those that it adds.
-    Each may be a property that depends on the parameters.
+    It declares, each as a tuple or as a property that depends on the parameters:
+
+    - `needs`: the layers that it cannot do without. `wants`: those that it reads if they are there, or "*".
+    - `gives`: the layers that it adds or replaces. `changes`: those that it replaces if they are there.
+    - `needs_sides` and `wants_sides`: the side inputs that `with` must, and may, give it.
+    - `serves`: the requests that it carries out.
     """
 
     model_config = ConfigDict(extra="forbid", validate_assignment=True, allow_inf_nan=False, defer_build=True)
@@ -34,12 +40,31 @@ class Stage(BaseModel):
         wants: ClassVar = ()
         gives: ClassVar = ()
 
+        def __setattr__(self, name: str, value: Any) -> None:
+            if name[0] != "_" and name not in type(self).model_fields and not hasattr(type(self), name):
+                raise Misuse(f"sets self.{name}, but state starts with an underscore: self._{name}")
+            super().__setattr__(name, value)
+
+    changes: ClassVar[tuple[str, ...]] = ()
+    needs_sides: ClassVar[tuple[str, ...]] = ()
+    wants_sides: ClassVar[tuple[str, ...]] = ()
+    serves: ClassVar[tuple[str, ...]] = ()
+
     _stopping: threading.Event = PrivateAttr(default_factory=threading.Event)
 
     @property
     def stopping(self) -> threading.Event:
         """Set when the run is told to stop, or fails. A stage waits on this, never in a sleep."""
         return self._stopping
+
+    @property
+    def draws_transparency(self) -> bool:
+        """Whether the `picture` that it gives is RGBA."""
+        return False
+
+    def reads(self) -> frozenset[str]:
+        """Every layer that the stage sees."""
+        return frozenset((*self.needs, *self.wants, *self.changes))
 
     def check(self, layers: set[str]) -> None:
         """Raise UserError if the stage cannot work below stages that give these layers."""
@@ -50,8 +75,11 @@ class Stage(BaseModel):
     def begin(self, stream: Stream) -> None:
         """A stream begins. `reset` has just been called."""
 
-    def process(self, frame: Frame) -> Frame:
-        """Return `frame` with this stage's results added."""
+    def obey(self, request: Request) -> None:
+        """The user has asked something of the next frame. Every stage hears of it."""
+
+    def process(self, frame: Frame) -> Frame | None:
+        """Return `frame` with this stage's results added, or None to drop it."""
         return frame
 
     def end(self, end: End) -> None:
@@ -64,13 +92,8 @@ class Stage(BaseModel):
         """Release what `open` acquired."""
 
 
-def takes_selection(stages: Iterable[Stage]) -> bool:
-    """Whether any of the stages obeys a `Select`."""
-    return any("selection" in stage.wants for stage in stages)
-
-
 class Source(Stage):
-    """The first stage of a pipeline."""
+    """The first stage of a pipeline, or of a side input."""
 
     on_demand: ClassVar[bool] = False
     """True if a live frame is fetched only when asked for, so the runner need not read ahead and drop."""
@@ -78,6 +101,11 @@ class Source(Stage):
     window: int | None = Field(
         None, ge=1, le=64, description="Frames in flight at once. The default is 1 when live, else up to 6."
     )
+
+    @property
+    def many_streams(self) -> bool:
+        """Whether it will yield a stream for each still of a folder."""
+        return False
 
     def streams(self) -> int:
         """How many streams to expect, once open."""
@@ -101,6 +129,9 @@ class Control(Protocol):
     def stats(self) -> dict[str, Any]:
         """Frames, drops, rate, latency and each stage's time, over the last few seconds."""
 
+    def methods(self, stage: str) -> list[str]:
+        """The methods that may take turns as this stage, the present one first."""
+
     def settings(self) -> str:
         """The config with the parameters last set, as YAML without passwords."""
 
@@ -110,7 +141,13 @@ class Sink(Stage):
 
     steers: ClassVar[bool] = False
     """True if the sink gives commands. It then runs in the main process, and once a file has ended, each
-    command sends it the last frame again, recomputed, with a true `info["again"]`."""
+    command sends it the last frame again, recomputed."""
+
+    def reads(self) -> frozenset[str]:
+        return super().reads() | {"picture"}
+
+    def check_input(self, many_streams: bool, transparent: bool) -> None:
+        """Raise UserError if the sink cannot take a folder of stills, or a picture with transparency."""
 
     def attach(self, control: Control) -> None:
         """Called before `open` on a sink that steers."""

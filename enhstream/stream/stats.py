@@ -2,10 +2,12 @@
 
 import statistics
 import threading
-from collections import deque
-from collections.abc import Mapping
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping
 from time import perf_counter
 from typing import Any, NamedTuple
+
+from enhstream.stream.packet import Packet
 
 RECENT_SECONDS = 3
 KEPT = 4096
@@ -24,6 +26,8 @@ class Stats:
         """Finished by every branch."""
         self.dropped = 0
         """Live frames passed over for newer ones."""
+        self.dropped_by: Counter[str] = Counter()
+        """How many of the frames each stage let go no further."""
         self.streams = 0
         self.failures: list[str] = []
         """Why single streams failed, such as the bad files of a folder."""
@@ -33,10 +37,15 @@ class Stats:
         self._samples: deque[_Sample] = deque(maxlen=KEPT)
         self._lock = threading.Lock()
 
-    def add(self, captured: float, stage_ms: Mapping[str, float]) -> None:
-        """Count a frame that was captured at that `perf_counter` time and has just finished."""
-        now = perf_counter()
+    def add(self, captured: float, receipts: Iterable[Packet]) -> None:
+        """Count a frame that was captured at that `perf_counter` time, and that each branch has finished."""
+        now, receipts = perf_counter(), list(receipts)
+        if error := next((receipt.error for receipt in receipts if receipt.error), None):
+            self.failures.append(error)
+            return
+        stage_ms = {name: ms for receipt in receipts for name, ms in receipt.frame.info["ms"].items()}
         with self._lock:
+            self.dropped_by.update({receipt.dropped_by for receipt in receipts} - {""})
             self._started = self._started or captured
             self.frames += 1
             self._samples.append(_Sample(now, 1000 * (now - captured), stage_ms))
@@ -50,6 +59,7 @@ class Stats:
         """The figures as JSON-able data: of the whole run, or with rates and times of the last seconds."""
         with self._lock:
             samples, count, since = list(self._samples), self.frames, self._started
+            dropped_by = dict(self.dropped_by)
         fps = count / self.seconds if samples else 0.0
         if recent and samples:
             now = perf_counter()
@@ -61,6 +71,7 @@ class Stats:
         return {
             "frames": count,
             "dropped": self.dropped,
+            "dropped_by": dropped_by,
             "seconds": round(self.seconds, 3),
             "fps": round(fps, 2),
             "latency_ms": {f"p{p}": round(latencies[len(latencies) * p // 100], 2) for p in (50, 95)},

@@ -15,7 +15,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from enhstream.stream.codecs import Codec, compress, decompress, is_picture
-from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.frame import End, Frame, Stream, jsonable
 
 VERSION = 1
 MAX_HEADER_BYTES = 1 << 20
@@ -77,6 +77,7 @@ class _Begin(_Header):
     live: bool
     still: bool
     frames: _Count | None
+    in_folder: bool = False
 
 
 class _End(_Header):
@@ -116,7 +117,7 @@ def encode(message: Message, codecs: Mapping[str, Codec] | None = None, quality:
     else:
         header = asdict(message)
     kind = {Frame: "frame", Stream: "begin", End: "end", Signal: "signal"}[type(message)]
-    return [json.dumps({"version": VERSION, "type": kind, **header}, default=_jsonable).encode(), *buffers]
+    return [json.dumps({"version": VERSION, "type": kind, **header}, default=jsonable).encode(), *buffers]
 
 
 def decode(parts: Sequence[Any], max_bytes: int = MAX_BYTES) -> Message:
@@ -127,22 +128,11 @@ def decode(parts: Sequence[Any], max_bytes: int = MAX_BYTES) -> Message:
     if isinstance(header, _Begin):
         path = Path(header.path) if header.path else None
         rate = Fraction(*header.rate) if header.rate else None
-        return Stream(
-            header.name, path, rate, Fraction(*header.start), header.live, header.still, header.frames
-        )
+        facts = header.live, header.still, header.frames, header.in_folder
+        return Stream(header.name, path, rate, Fraction(*header.start), *facts)
     return (
         End(header.complete, header.error) if isinstance(header, _End) else Signal(header.what, header.text)
     )
-
-
-def _jsonable(value: Any) -> Any:
-    if isinstance(value, Fraction):
-        return value.as_integer_ratio()
-    if isinstance(value, Path):
-        return str(value)
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    raise TypeError(f"a frame's info must be JSON-able, and {type(value).__name__} is not")
 
 
 def _parse_header(parts: Sequence[Any]) -> _Frame | _Begin | _End | _Signal:

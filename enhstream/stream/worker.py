@@ -17,8 +17,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from enhstream.errors import StageError
+from enhstream.stream import watchdog
 from enhstream.stream.config import Config
-from enhstream.stream.errors import StageError
 from enhstream.stream.host import Host
 
 GRACE_SECONDS = 1.0
@@ -34,8 +35,6 @@ class Worker:
             text=True,
             start_new_session=True,  # Ctrl-C is for the parent, which stops the stream in order
         )
-        # The source stays behind, and so does any password in its address.
-        config = config.with_values(config.source.name, dict.fromkeys(config.source.values))
         self._tell({"config": config.to_document(), "folder": folder, "path": sys.path, "level": _level()})
 
     def addresses(self) -> dict[str, str]:
@@ -90,6 +89,7 @@ def serve(name: str) -> None:
     try:
         here = [entry for entry in config if entry.worker == name]
         stages = {below.name: below.build() for entry in here for below in config.below(entry.name)}
+        watchdog.watch()
         host = Host(config, stages, name, brief["folder"])
         print(json.dumps(host.addresses), file=parent, flush=True)
         host.start(json.loads(input()))
@@ -102,7 +102,9 @@ def serve(name: str) -> None:
         shutil.rmtree(brief["folder"], ignore_errors=True)
     closing = threading.Thread(target=host.close, daemon=True)
     closing.start()
-    closing.join(GRACE_SECONDS)
+    closing.join(GRACE_SECONDS / 2)
+    if stuck := watchdog.busy_stages():
+        logging.getLogger("enhstream").warning("worker '%s' was still in %s", name, stuck)
 
 
 if __name__ == "__main__":

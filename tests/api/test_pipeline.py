@@ -6,7 +6,8 @@ import pytest
 
 import enhstream
 from enhstream import Pipeline, StageError, UserError
-from enhstream.api.configs import SHIPPED, configure, parse_settings
+from enhstream.api.configs import configure, parse_settings
+from enhstream.stream.listing import SHIPPED
 from tests.plugins import stage
 from tests.scenes import BLUE, disc, iou, painted, wall
 
@@ -96,7 +97,7 @@ def test_segment_refuses_with_the_reason(arguments, message):
         enhstream.segment(wall(), **arguments)
 
 
-@pytest.mark.parametrize("path", sorted(p for p in SHIPPED.glob("*.yaml") if not p.stem.startswith("tune")))
+@pytest.mark.parametrize("path", sorted(p for p in SHIPPED.rglob("*.yaml") if p.parent.name != "searches"))
 def test_every_shipped_config_is_valid(path):
     assert len(configure(path.stem).build()) >= 2
 
@@ -124,3 +125,33 @@ def test_a_style_that_was_asked_for_holds_for_every_output():
 def test_settings_are_typed_as_yaml():
     typed = ["a.b=1e-3", "a.c=[[1, 2]]", "a.d=#00ff00", "a.e=-", "a.f=camera:1", "a.g=x=y"]
     assert list(parse_settings(typed).values()) == [0.001, [[1, 2]], "#00ff00", "-", "camera:1", "x=y"]
+
+
+def test_a_keyword_goes_to_one_stage():
+    assert configure("webcam", mirror=False).build()["capture"].mirror is False
+    assert (
+        configure("ncut", every=2, live=False, skip_existing=False, points=[]).build()["capture"].every == 2
+    )
+    with pytest.raises(UserError, match=r"'every' could mean 'capture\.every' or 'saliency\.every'"):
+        configure("guided", every=2)
+
+
+def test_settings_may_be_a_list_as_on_the_command_line():
+    assert Pipeline.from_config("ncut", settings=["resize.size=30"]).config["resize"].values == {"size": 30}
+    with pytest.raises(UserError, match=r"write STAGE\.PARAMETER=VALUE"):
+        Pipeline.from_config("ncut", settings=[("resize.size", 30)])
+
+
+def test_a_surplus_input_is_refused():
+    with pytest.raises(UserError, match="2 inputs for 1 source"):
+        configure("guided", input=["a.mp4", "b.mp4"])
+
+
+def test_the_method_can_change_between_frames():
+    picture = painted(wall(), (disc(160, 120, 60), BLUE))
+    with Pipeline.from_config("ncut") as pipeline:
+        pipeline.step(picture)
+        pipeline.set("segment.method", "psc")
+        assert np.array_equal(pipeline.step(picture).mask, pipeline.step(picture).mask)
+        pipeline.reset()
+        assert np.array_equal(pipeline.step(picture)["scores"], enhstream.segment(picture, "psc")["scores"])

@@ -79,6 +79,8 @@ def test_a_video_with_a_point_and_stats():
         ("segment demo -o out.mp4 --box 1,2,3", "write X,Y,W,H"),
         ("segment demo -o out.mp4 --point 5000,1", "outside the 1280×720 picture"),
         ("segment demo -o out.mp4 --stats gone/s.json", "does not exist"),
+        ("run video -i demo -i demo", "2 inputs for 1 source"),
+        ("segment demo -o out.mp4 --box 1,2,3,4 --box 5,6,7,8", "--box is given twice"),
         ("stages smoth", "Did you mean 'smooth'?"),
     ],
 )
@@ -126,11 +128,40 @@ def test_a_signal_finishes_the_output(number, live, status, name):
     assert len(list(enhstream.read(name))) >= 4
 
 
-def test_a_second_signal_aborts_a_stuck_run():
-    with running(DEMO, stage("Announce", stuck=True)) as (process, _):
+@pytest.mark.parametrize("worker", [None, "w"])
+def test_a_second_signal_aborts_a_stuck_run_and_names_the_stage(worker):
+    with running(DEMO, stage("Announce", stuck=True, worker=worker)) as (process, _):
         process.send_signal(signal.SIGINT)
         process.send_signal(signal.SIGTERM)
-        assert (process.wait(), process.stderr.read()) == (130, "aborted\n")
+        assert process.wait() == 130
+        said = process.stderr.read()
+    assert "aborted" in said and "in stage 'announce'" in said
+
+
+@pytest.mark.parametrize("how", [[], ["--frames", "99"]])
+def test_a_stage_that_fails_on_one_still_loses_only_that_one(how):
+    os.mkdir("in")
+    for name, level in (("a", 9), ("b", 0), ("c", 9)):
+        cv2.imwrite(f"in/{name}.png", wall(colour=(level,) * 3, texture=0))
+    Path("job.yaml").write_text(to_yaml({"stages": ["capture", "tests.offline.stages:Picky"]}))
+    result = run("run", "job.yaml", "-i", "in", "-o", "out/", *how)
+    assert (result.returncode, sorted(os.listdir("out"))) == (1, ["a.png", "c.png"])
+    assert "b.png: stage 'picky' failed" in result.stderr and "Done: 2 frames" in result.stderr
+
+
+def test_a_plugins_own_info_reaches_the_jsonl():
+    stages = [DEMO, {"use": "ncut"}, stage("Note"), "render"]
+    Path("note.yaml").write_text(to_yaml({"stages": stages}))
+    assert run("run", "note.yaml", "-o", "out.jsonl", "--frames", "1").returncode == 0
+    line = json.loads(Path("out.jsonl").read_text())
+    assert (line["levels"], line["width"], line["info.width"]) == ([0.5, None], 160, 7)
+    assert line["parts"] and "ms" not in line
+
+
+def test_a_stage_that_returns_nothing_fails_the_run():
+    Path("none.yaml").write_text(to_yaml({"stages": [stage("Count"), stage("Note", returns=False)]}))
+    result = run("run", "none.yaml")
+    assert result.returncode == 1 and "stage 'note' dropped every frame" in result.stderr
 
 
 def test_a_killed_worker_ends_the_run_with_its_name():

@@ -6,7 +6,7 @@ import scipy.linalg
 import scipy.sparse
 from sklearn.neighbors import kneighbors_graph
 
-from enhstream.graph.resample import fitted, resized
+from enhstream.vision.resample import fitted, resized
 
 
 def photographs(folder, size, count):

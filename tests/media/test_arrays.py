@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from enhstream.errors import UserError
 from enhstream.media.arrays import as_picture
-from enhstream.media.errors import MediaError
 from tests.media.kit import BLOCK, cutout, mask, scene
 
 GREY = scene()[..., 0]
@@ -70,5 +70,5 @@ def test_a_lone_subject_gets_a_backdrop_unlike_it():
     ],
 )
 def test_the_rest_are_refused_with_the_reason(array, reason):
-    with pytest.raises(MediaError, match=reason):
+    with pytest.raises(UserError, match=reason):
         as_picture(array)

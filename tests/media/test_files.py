@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from enhstream.media.errors import MediaError
+from enhstream.errors import UserError
 from enhstream.media.files import check_target, new_partial, whole_file
 from enhstream.media.folders import list_pictures, result_names
 from tests.media.kit import names_in
@@ -28,7 +28,7 @@ def test_a_failure_leaves_the_old_file(tmp_path):
 
 def test_a_file_that_appears_meanwhile_is_kept(tmp_path):
     path = tmp_path / "a.txt"
-    with pytest.raises(MediaError, match="appeared"), whole_file(path) as draft:
+    with pytest.raises(UserError, match="appeared"), whole_file(path) as draft:
         draft.write_text("mine")
         path.write_text("theirs")
     assert path.read_text() == "theirs"
@@ -43,9 +43,9 @@ def test_a_private_file_stays_private(tmp_path):
 
 def test_only_ordinary_files_in_folders_are_targets(tmp_path):
     os.mkfifo(tmp_path / "pipe.mp4")
-    with pytest.raises(MediaError, match="not an ordinary file"):
+    with pytest.raises(UserError, match="not an ordinary file"):
         check_target(tmp_path / "pipe.mp4", overwrite=True)
-    with pytest.raises(MediaError, match="not a folder"):
+    with pytest.raises(UserError, match="not a folder"):
         check_target(tmp_path / "pipe.mp4" / "deep" / "a.mp4", overwrite=True)
 
 

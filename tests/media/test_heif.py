@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from enhstream.media.errors import MediaError
+from enhstream.errors import UserError
 from enhstream.media.reader import read_picture
 from tests.media.kit import assert_alike, scene
 
@@ -88,5 +88,5 @@ def test_tiles_are_put_together(tmp_path, transforms, shown):
 def test_missing_tiles_are_refused(tmp_path):
     path = tiled_heic(tmp_path, scene(0, 150, 100))
     path.write_bytes(path.read_bytes()[:-150])
-    with pytest.raises(MediaError, match="damaged"):
+    with pytest.raises(UserError, match="damaged"):
         read_picture(path)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
+from enhstream.errors import UserError
 from enhstream.media import stills
-from enhstream.media.errors import MediaError
 from enhstream.media.reader import Reader, read_picture
 from tests.media.kit import BLOCK, WALL, assert_alike, cutout, encode, ffmpeg, make_video, mask, scene
 
@@ -201,7 +201,7 @@ def test_a_cut_off_still_is_refused(tmp_path, suffix):
     path = tmp_path / f"a.{suffix}"
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (64, 96, 3), np.uint8)).save(path)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    with pytest.raises(MediaError, match=rf"a\.{suffix}: damaged"):
+    with pytest.raises(UserError, match=rf"a\.{suffix}: damaged"):
         Reader(path)
 
 
@@ -218,13 +218,13 @@ def test_a_cut_off_still_is_refused(tmp_path, suffix):
 def test_other_files_are_refused_by_name(tmp_path, name, content, cause):
     make_video(tmp_path / "other.mp4", [0])
     (tmp_path / name).write_bytes(content)
-    with pytest.raises(MediaError, match=f"{name}: .*{cause}"):
+    with pytest.raises(UserError, match=f"{name}: .*{cause}"):
         Reader(tmp_path / name)
 
 
 def test_sound_alone_is_refused(tmp_path):
     ffmpeg("-f", "lavfi", "-i", "sine=d=0.1", tmp_path / "a.m4a")
-    with pytest.raises(MediaError, match="no video"):
+    with pytest.raises(UserError, match="no video"):
         Reader(tmp_path / "a.m4a")
 
 
@@ -239,7 +239,7 @@ def test_a_header_over_the_limit_is_refused(tmp_path, side):
     y4m = b"YUV4MPEG2 W9000 H9000 F25:1 C420jpeg\nFRAME\n"
     for name, content in (("a.png", png), ("a.jpg", jpeg), ("a.y4m", y4m)):
         (tmp_path / name).write_bytes(content)
-        with pytest.raises(MediaError, match=r"limit of \d+ megapixels"):
+        with pytest.raises(UserError, match=r"limit of \d+ megapixels"):
             Reader(tmp_path / name)
 
 
@@ -257,7 +257,7 @@ def test_any_damage_gives_sound_pictures_or_a_refusal(tmp_path, suffix):
         damaged = whole.copy()
         damaged[random.integers(len(whole))] = random.integers(256)
         damaged.tofile(path)
-        with suppress(MediaError):
+        with suppress(UserError):
             shown = pictures(path)
             assert len({picture.image.shape for picture in shown}) == 1
             assert shown[0].time == Fraction(0) and all(np.diff([picture.time for picture in shown]) > 0)

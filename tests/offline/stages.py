@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from enhstream.stream.commands import Select
+from enhstream.stages.subject.choice import Select
 from enhstream.stream.stage import Stage
 
 
 class Threshold(Stage):
     """Call what is brighter than `level` the subject."""
 
-    gives = ("scores", "mask")
+    gives = ("scores", "mask", "picture")
 
     level: float = Field(0.1, gt=0, lt=1)
     margin: int = Field(0, ge=0, le=4)
@@ -38,22 +38,19 @@ class Threshold(Stage):
 class Told(Stage):
     """Keep what the user selected."""
 
-    wants = ("selection",)
+    serves = ("select",)
     gives = ("mask",)
 
-    _mask: np.ndarray | None = None
-
-    def reset(self):
-        self._mask = None
+    def obey(self, request):
+        self._choice = Select(**request.arguments)
 
     def process(self, frame):
-        for choice in Select.riding(frame):
-            self._mask = choice.mask
-            if choice.box:
-                x, y, width, height = choice.box
-                self._mask = np.zeros(frame.image.shape[:2], bool)
-                self._mask[y : y + height, x : x + width] = True
-        return frame.with_layers(mask=self._mask)
+        mask = self._choice.mask
+        if self._choice.box:
+            x, y, width, height = self._choice.box
+            mask = np.zeros(frame.image.shape[:2], bool)
+            mask[y : y + height, x : x + width] = True
+        return frame.with_layers(mask=mask)
 
 
 class Tally(Stage):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from enhstream.errors import UserError
 from enhstream.offline.batch import is_folder_job, run_folder
-from enhstream.stream.errors import UserError
 from tests.offline.kit import lines, make_stills, pipeline, plugin, save, scene
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from enhstream.errors import UserError
 from enhstream.offline.batch import run_folder
 from enhstream.offline.datasets import find_items
 from enhstream.offline.evaluation import evaluate
 from enhstream.offline.pool import open_pool
 from enhstream.offline.search.plan import read_plan
 from enhstream.offline.search.study import tune
-from enhstream.stream.errors import UserError
 from tests.offline.kit import lines, make_stills, pipeline, plugin, start, wait_until, write_search
 
 distributed = pytest.importorskip("distributed")

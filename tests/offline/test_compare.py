@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from enhstream.cli.compare import compare
+from enhstream.errors import UserError
 from enhstream.offline.compare import MANY_WAY, TWO_WAY, panels
 from enhstream.stream import registry
-from enhstream.stream.errors import UserError
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from enhstream.errors import UserError
 from enhstream.offline.datasets import find_items
 from enhstream.offline.evaluation import evaluate
-from enhstream.stream.errors import UserError
 from tests.offline.kit import cli, make_stills, make_video, pipeline, plugin, save, scene
 
 EXACT = pipeline(plugin("Threshold", level=0.6))

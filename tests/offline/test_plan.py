@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from enhstream.api.configs import SHIPPED
+from enhstream.errors import UserError
 from enhstream.offline.search.plan import read_plan
 from enhstream.offline.search.space import Choice, Range
-from enhstream.stream.errors import UserError
+from enhstream.stream.listing import SHIPPED
 from tests.offline.kit import write_search
 
 
@@ -65,7 +65,7 @@ def test_mistakes_are_placed(tmp_path, text, message):
         read(tmp_path, text)
 
 
-@pytest.mark.parametrize("path", sorted(SHIPPED.glob("tune*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(SHIPPED.glob("searches/*.yaml")), ids=lambda path: path.stem)
 def test_shipped_searches_give_valid_configs(path):
     plan = read_plan(path)
     for share in (0.0, 1.0):

@@ -11,6 +11,7 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_limits
 
+from enhstream.errors import UserError
 from enhstream.offline.datasets import Item, find_items
 from enhstream.offline.evaluation import evaluate
 from enhstream.offline.scoring import Score
@@ -22,7 +23,6 @@ from enhstream.offline.search.space import Choice, Range
 from enhstream.offline.search.splits import split
 from enhstream.offline.search.study import tune
 from enhstream.stream.config import Config
-from enhstream.stream.errors import UserError
 from tests.offline.kit import (
     cli,
     lines,

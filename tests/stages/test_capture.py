@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from enhstream.errors import StageError, UserError
 from enhstream.media import camera
 from enhstream.stages.capture import Capture
-from enhstream.stream.errors import StageError, UserError
 from enhstream.stream.frame import End, Frame, Stream
 from tests.media.kit import (
     ENHSTREAM,

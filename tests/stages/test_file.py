@@ -14,9 +14,9 @@ import numpy as np
 import pytest
 
 from enhstream.api.configs import configure
+from enhstream.errors import StageError, UserError
 from enhstream.media.reader import Reader
 from enhstream.stages.file import File
-from enhstream.stream.errors import StageError, UserError
 from enhstream.stream.frame import End, Frame, Stream
 from tests.media.kit import (
     BLOCK,

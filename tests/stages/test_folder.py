@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from enhstream.errors import UserError
 from enhstream.stages.folder import Folder
-from enhstream.stream.errors import UserError
 from tests.media.kit import captured, cutout, drive, make_video, mask, names_in, scene, video
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import enhstream
-from enhstream.graph.resample import resized
+from enhstream.vision.resample import resized
 from tests.scenes import BLUE, RED, disc, iou, painted, through, wall
 
 

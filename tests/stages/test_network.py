@@ -17,8 +17,8 @@ import cv2
 import numpy as np
 import pytest
 
+from enhstream.errors import UserError
 from enhstream.stages.capture import Capture
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import End
 from tests.media.kit import PATIENCE, assert_alike, captured, encode, make_video, scene, tool
 

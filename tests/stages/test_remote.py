@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 import zmq
 
+from enhstream.errors import StageError, UserError
 from enhstream.stream import wire
 from enhstream.stream.config import Config
-from enhstream.stream.errors import StageError, UserError
 from enhstream.stream.frame import End, Frame, Stream
 from tests.stages.driven import FED, PATIENCE, SEEN, free_address, numbered, running
 
@@ -73,10 +73,10 @@ def test_a_viewer_gets_the_picture_the_exact_mask_and_the_measurements(address):
 )
 def test_only_the_chosen_pixels_and_no_paths_leave(address, values, frame, arrays):
     with sender(address, **values) as source, bare(zmq.DEALER, address) as socket:
-        source.put(replace(CLIP, live=True), frame.with_info(select=[{"mask": False}]))
+        source.put(replace(CLIP, live=True), frame.with_info(cut=True))
         socket.send_multipart(ASK)
         begin, header = socket.recv_multipart()[0], json.loads(socket.recv_multipart()[0])
-    assert b"someone" not in begin and not {"select", "ms"} & header["info"].keys()
+    assert b"someone" not in begin and not {"cut", "ms"} & header["info"].keys()
     assert {array["name"]: array["codec"] for array in header["arrays"]} == arrays
 
 

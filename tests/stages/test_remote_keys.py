@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from enhstream.stream.errors import UserError
-from enhstream.stream.keys import generate
+from enhstream.errors import UserError
+from enhstream.stream.remote.keys import generate
 from tests.stages.driven import FED, SEEN, free_address, numbered, running
 
 

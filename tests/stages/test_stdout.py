@@ -3,8 +3,9 @@ import subprocess
 import numpy as np
 import pytest
 
+from enhstream import Pipeline
+from enhstream.errors import UserError
 from enhstream.stages.stdout import Stdout
-from enhstream.stream.errors import UserError
 from tests.media.kit import ENHSTREAM, PATIENCE, assert_alike, cutout, drive, ffmpeg, mask, scene, video
 
 
@@ -20,10 +21,12 @@ def test_ffmpeg_reads_every_style(capfdbinary, size):
     assert_alike(cut, scene(**size) * (mask(**size)[..., None] // 255), 3)
 
 
-@pytest.mark.parametrize(("marker", "remedy"), [("transparency", "webm"), ("stills", "--sequence")])
-def test_what_y4m_cannot_hold_is_refused(marker, remedy):
+@pytest.mark.parametrize(
+    ("options", "remedy"), [({"render": "cutout"}, "webm"), ({"input": "."}, "--sequence")]
+)
+def test_what_y4m_cannot_hold_is_refused(options, remedy):
     with pytest.raises(UserError, match=remedy):
-        Stdout().check({"picture", marker})
+        Pipeline.from_config("ncut", outputs="-", **options)
 
 
 def test_a_reader_that_leaves_ends_the_run_with_one_line(tmp_path):

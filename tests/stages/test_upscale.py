@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from enhstream.graph.matte import matte
-from enhstream.graph.resample import resized
+from enhstream.vision.matte import matte
+from enhstream.vision.resample import resized
 from tests.scenes import BLUE, disc, painted, through, wall
 
 SHAPE = (360, 480)

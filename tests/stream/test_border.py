@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from enhstream.stream.border import admit
-from enhstream.stream.endpoint import Rejections
 from enhstream.stream.frame import End, Stream
+from enhstream.stream.remote.border import admit
+from enhstream.stream.remote.endpoint import Rejections
 from tests.stages.driven import numbered
 
 LIVE = Stream(live=True, rate=Fraction(30))
@@ -20,11 +20,8 @@ def admitted(*messages):
     return list(admit(messages, Rejections()))
 
 
-def test_a_peer_cannot_give_commands():
-    setting = {"stage": "file", "parameter": "path", "value": "elsewhere"}
-    _, frame = admitted(
-        LIVE, numbered(0, set=[setting], select=[{}], again=True, ms=1, duration="x", parts=[])
-    )
+def test_a_peer_cannot_write_the_runtimes_info():
+    _, frame = admitted(LIVE, numbered(0, cut=True, ms=1, duration="x", parts=[]))
     assert frame.info == {"parts": [], "cut": False}
 
 

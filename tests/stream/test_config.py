@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from enhstream import UserError
+from enhstream.errors import redact
 from enhstream.stream.config import Config
 from enhstream.stream.document import parse_yaml
-from enhstream.stream.errors import redact
 
 CLEAN = "stages:\n  - capture: {source: demo}\n  - resize: {size: 50}\n  - segment: {method: ncut}\n"
 
@@ -107,3 +107,39 @@ def test_passwords_are_hidden(tmp_path, url):
     saved = load(tmp_path, CLEAN.replace("demo", f"'{url}'")).to_yaml()
     for text in (saved, redact(url), str(UserError(url))):
         assert "cam" in text and "***" in text and "cr" not in text
+
+
+def test_use_splices_a_method_in_and_saves_it_whole(tmp_path):
+    text = "stages:\n  - capture\n  - use: ncut\n    set: {resize.size: 30, align.worker: w}\n"
+    config = load(tmp_path, text + "  - use: kmeans\n    after: capture\n    worker: x\n")
+    assert [
+        (entry.name, entry.after, entry.worker) for entry in config if entry.kind in ("resize", "align")
+    ] == [
+        ("resize", "capture", None),
+        ("align", "segment", "w"),
+        ("resize2", "capture", "x"),
+        ("align2", "segment2", "x"),
+    ]
+    assert config["resize"].values == {"size": 30} and "use" not in config.to_yaml()
+    assert load(tmp_path, config.to_yaml()) == config
+
+
+@pytest.mark.parametrize(
+    ("item", "message"),
+    [
+        ("use: nkut", "line 3: .*Did you mean 'ncut'"),
+        ("use: my.yaml", "'my.yaml' uses itself"),
+        ("use: [ncut]", "write 'use: NAME'"),
+        ("{use: ncut, set: {resise.size: 9}}", "'ncut' has no stage 'resise'. Did you mean 'resize'"),
+        ("{use: ncut, set: {resize.size: 1}}", "my.yaml, line 3: stage 'resize': size cannot be 1"),
+        ("{use: ncut, sets: 1}", "Did you mean 'set'"),
+        ("use: 30.yaml", "more than the limit of 256 stages"),
+    ],
+)
+def test_mistakes_in_use(tmp_path, monkeypatch, item, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "0.yaml").write_text("stages: [resize]")
+    for number in range(30):  # each is twice as long as the last
+        (tmp_path / f"{number + 1}.yaml").write_text(f"stages: [use: {number}.yaml, use: {number}.yaml]")
+    with pytest.raises(UserError, match=message):
+        load(tmp_path, f"stages:\n  - capture\n  - {item}\n")

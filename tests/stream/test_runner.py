@@ -12,6 +12,7 @@ from enhstream.stream.commands import Reset, Set
 from enhstream.stream.config import Config
 from enhstream.stream.feeder import FILE_WINDOW
 from enhstream.stream.runner import Runner
+from enhstream.stream.watchdog import busy_stages
 from tests.plugins import Count, Keep, stage
 
 PIXELS = np.zeros((2, 2, 3), np.uint8)
@@ -204,3 +205,22 @@ def test_after_a_file_a_command_recomputes_the_last_frame_for_steering_sinks_onl
     stats = runner.run(watch)
     assert (totals(console), console.frames[-1].index, totals(keep)) == ([1, 2, 1], 1, [1, 2])
     assert (stats.frames, stats.interrupted) == (2, False)
+
+
+def test_a_stage_that_hangs_is_named():
+    entered, release = threading.Event(), threading.Event()
+
+    class Hang(Stage):
+        def process(self, frame):
+            entered.set()
+            release.wait()
+            return frame
+
+    runner, _ = runner_of(stage("Count", frames=1), stage("Add", name="slow"), own={"slow": Hang()})
+    thread = threading.Thread(target=runner.run)
+    thread.start()
+    entered.wait()
+    named = busy_stages(), busy_stages(seconds=1000)
+    release.set()
+    thread.join()
+    assert "stage 'slow'" in named[0] and not named[1] and "slow" not in busy_stages()

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from enhstream.stream.errors import UserError
+from enhstream.errors import UserError
 
 FORMAT = 1
 _LINE_START = b'{"format":'

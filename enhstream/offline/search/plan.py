@@ -9,11 +9,13 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from enhstream.api import configs
+from enhstream.errors import UserError, suggest
 from enhstream.offline.search.objective import Objective
 from enhstream.offline.search.space import Choice, Range, Space
-from enhstream.stream.config import Config, Entry, split_address
+from enhstream.stream.config import Config
 from enhstream.stream.document import line_of, plain, read_yaml
-from enhstream.stream.errors import UserError, suggest
+from enhstream.stream.entry import Entry
+from enhstream.stream.listing import split_address
 from enhstream.stream.parameters import Model, Parameter, ParameterError, parameters, validate
 
 Algorithm = Literal["gp", "tpe", "random"]
@@ -86,7 +88,7 @@ def read_plan(path: Path, settings: Mapping[str, Any] | None = None, **options: 
             config[split_address(address)[0]].build()
     config = configs.configure(config, settings=settings)
     config.build()
-    scored = config.trunk("mask" if objective.protocol == "standard" else "scores")
+    scored = config.feeding(config.trunk("mask" if objective.protocol == "standard" else "scores")[-1].name)
     return Plan(config, _space(path, document, config, scored), objective, chosen)
 
 

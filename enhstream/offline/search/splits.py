@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from enhstream.errors import UserError
 from enhstream.offline.datasets import Item
-from enhstream.stream.errors import UserError
 
 FEW = 200
 """With fewer items than this, one held-out part would say too little, so each is held out in turn."""

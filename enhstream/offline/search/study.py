@@ -1,27 +1,28 @@
 """Run a search's trials on a pool, record them, and test the result on items that it has not seen."""
 
+import itertools
 import secrets
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from enhstream.errors import PoolError, StageError, UserError
 from enhstream.media.errors import writing
 from enhstream.media.files import check_folder, whole_file
 from enhstream.offline.datasets import Item
 from enhstream.offline.evaluation import Evaluation
 from enhstream.offline.labelled import DataError
-from enhstream.offline.pool import Advance, Pending, Pool, PoolError, open_pool
+from enhstream.offline.pool import Advance, Pool, open_pool
 from enhstream.offline.scoring import Score, Scorer, batches, scored_stages
 from enhstream.offline.search.journal import Journal, Trial, fingerprint, fingerprint_files
 from enhstream.offline.search.outcome import Outcome, best_of
 from enhstream.offline.search.plan import Plan
 from enhstream.offline.search.splits import shuffled, split
-from enhstream.stages.media_errors import media_errors
-from enhstream.stream.config import split_address
-from enhstream.stream.errors import StageError, UserError
+from enhstream.stream.listing import split_address
 
 JOURNAL, BEST, REPORT = "trials.jsonl", "best.yaml", "report.html"
 
@@ -38,19 +39,20 @@ def tune(
     advance: Advance = lambda done, total, words: None,
 ) -> Outcome:
     """Search on `limit` of the items, or resume the search in `out`, and leave its three files there."""
-    with media_errors():
-        study = _Study(plan, shuffled(items)[:limit], out, cache_mb)
-        with open_pool(jobs, scheduler) as pool:
-            return study.run(pool, advance)
+    study = _Study(plan, shuffled(items)[:limit], out, cache_mb)
+    with open_pool(jobs, scheduler) as pool:
+        return study.run(pool, advance)
 
 
 class _Study:
     def __init__(self, plan: Plan, items: Sequence[Item], out: Path, cache_mb: int) -> None:
         self.plan, self.out = plan, out
         self.split = split(items, plan.options.holdout, plan.options.folds)
-        stages = scored_stages(plan.config, plan.objective.protocol, plan.objective.given, items)
+        _, stages = scored_stages(plan.config, plan.objective.protocol, plan.objective.given, items)
         varied = {split_address(address)[0] for address in plan.space}
         shared = next(index for index, entry in enumerate(stages) if entry.name in varied)
+        if any(entry.sides for entry in stages):
+            shared = 0  # only one frame of the stages' tree is kept
         self.scorer = partial(
             Scorer,
             protocol=plan.objective.protocol,
@@ -79,6 +81,7 @@ class _Study:
             prints = {name: fingerprint(part) for name, part in parts.items()}
             self.journal = Journal(out / JOURNAL, {**prints, "data set": data})
         self.trials = self.journal.trials
+        self._turns = itertools.count()
 
     def run(self, pool: Pool, advance: Advance) -> Outcome:
         total = max(self.plan.options.trials, len(self.trials))
@@ -143,7 +146,9 @@ class _Study:
             return iter([Trial(trial=number, values=values, error=str(error))])
         return self._finish(number, values, pending)
 
-    def _finish(self, number: int, values: dict[str, Any], pending: list[Pending]) -> Iterator[Trial]:
+    def _finish(
+        self, number: int, values: dict[str, Any], pending: list[Future[list[Score]]]
+    ) -> Iterator[Trial]:
         try:
             scores = _gather(pending)
         except Exception as error:
@@ -161,11 +166,12 @@ class _Study:
 
     def _submit(
         self, pool: Pool, values: Mapping[str, Any], items: Sequence[Item], **how: Any
-    ) -> list[Pending]:
+    ) -> list[Future[list[Score]]]:
         objective = self.plan.objective
-        stages = scored_stages(self.plan.with_values(values), objective.protocol, objective.given, ())
-        scorer = self.scorer(stages, **how)
-        keyed = enumerate(batches(items, pool.size))
+        scored = scored_stages(self.plan.with_values(values), objective.protocol, objective.given, ())
+        scorer, parts = self.scorer(*scored, **how), batches(items, pool.size)
+        # Too few for all the workers: then the trials take turns at them.
+        keyed = enumerate(parts, 0 if len(parts) >= pool.size else len(parts) * next(self._turns))
         return [pool.submit(partial(scorer, batch), key) for key, batch in keyed]
 
     def _pick(self, fold: int) -> Trial:
@@ -184,5 +190,5 @@ class _Study:
             draft.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
-def _gather(pending: list[Pending]) -> list[Score]:
+def _gather(pending: list[Future[list[Score]]]) -> list[Score]:
     return [score for batch in pending for score in batch.result()]

@@ -5,9 +5,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from enhstream.errors import UserError
 from enhstream.graph.splits import SplitName, foreground_scores
 from enhstream.stages.rehearsal import Rehearsed
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame
 
 MEMORY_LIMIT = 4 * 2**30

@@ -6,14 +6,15 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from enhstream.graph.resample import resized
+from enhstream.media.masks import read_mask
 from enhstream.stages.subject import network
-from enhstream.stages.subject.choice import read_mask
+from enhstream.stages.subject.choice import SELECT, Select
 from enhstream.stages.subject.cut import PriorCut
 from enhstream.stages.subject.picking import pick
 from enhstream.stages.subject.tracker import Tracker
-from enhstream.stream.commands import Select
+from enhstream.stream.commands import Request
 from enhstream.stream.frame import Frame, Stream
+from enhstream.vision.resample import resized
 
 
 class Guided(PriorCut):
@@ -25,8 +26,9 @@ class Guided(PriorCut):
     """
 
     needs = ("small", "prior")
-    wants = ("guess", "flow", "motion", "selection")
+    wants = ("guess", "flow", "motion")
     gives = ("scores",)
+    serves = (SELECT,)
 
     subject: Literal["auto", "moving", "prior"] = Field(
         "auto", description="`moving` leaves out whatever rests, such as a body; `prior` ignores the past."
@@ -42,9 +44,7 @@ class Guided(PriorCut):
     first_mask: Path | None = Field(None, description="A picture of the subject's mask.")
 
     _tracker: Tracker | None = None
-    _before: Tracker | None = None  # as it was before the last frame, which may be asked for again
-    _choices: list[Select] = []
-    _first_choices: list[Select] = []
+    _choices: list[Select] = []  # for the next frame
     _first_mask: np.ndarray | None = None
 
     def open(self) -> None:
@@ -52,33 +52,33 @@ class Guided(PriorCut):
         super().open()
 
     def begin(self, stream: Stream) -> None:
-        chosen = self.box or self.points or self.not_points or self.first_mask
-        choice = Select(tuple(self.points), tuple(self.not_points), self.box, self._first_mask)
-        self._first_choices = [choice] if chosen else []
+        for request in Select(
+            tuple(self.points), tuple(self.not_points), self.box, self._first_mask
+        ).requests():
+            self.obey(request)
+
+    def obey(self, request: Request) -> None:
+        if request.name == SELECT:
+            self._choices.append(Select(**request.arguments))
 
     def reset(self) -> None:
-        self._tracker, self._before, self._choices = None, None, []
+        self._tracker, self._choices = None, []
 
     def process(self, frame: Frame) -> Frame:
-        if not frame.info.get("again"):
-            self._before, self._choices, self._first_choices = self._tracker, self._first_choices, []
-        self._choices = self._choices + Select.riding(frame)
-        small, prior = frame["small"], frame["prior"]
-        only_a_guess = self.subject != "prior" and "guess" in frame and np.array_equal(prior, frame["guess"])
-        if not only_a_guess:
-            prior = resized(np.nan_to_num(prior.astype(np.float32)).clip(0, 1), small.shape)
-        elif self.closer_look and self._before is None:
+        small = frame["small"]
+        prior = resized(frame["prior"].clip(0, 1), small.shape)
+        only_a_guess = self.subject != "prior" and "guess" in frame
+        if only_a_guess and self.closer_look and self._tracker is None:
             prior = (prior + 2 * network.follow(frame.image, prior, None)) / 3
         seen = frame.with_layers(prior=prior)
 
-        self._tracker = tracker = self._before.snapshot() if self._before else Tracker(prior.shape)
-        if tracker.scores.shape != prior.shape:
-            self._tracker = tracker = tracker.resized(prior.shape)
+        self._tracker = tracker = (self._tracker or Tracker(prior.shape)).resized(prior.shape)
         if only_a_guess or tracker.looks:
             scores = tracker.step(seen, self.cut, self.subject == "moving")
         else:
             scores = self.cut(small, prior)
-        for choice in self._choices:
+        choices, self._choices = self._choices, []
+        for choice in choices:
             scores = pick(seen, choice, scores, self.cut)
             tracker.choose(seen, scores)
         return frame.with_layers(scores=scores)

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from enhstream.graph.blobs import Blobs, grown
-from enhstream.graph.change import ramp
 from enhstream.graph.density import color_bins, color_density, color_log_odds
-from enhstream.graph.resample import warped
 from enhstream.stages.subject.lead import Lead
+from enhstream.vision.blobs import Blobs, grown
+from enhstream.vision.change import ramp
+from enhstream.vision.resample import warped
 
 _QUICK, _SLOW, _LASTING = 0.4, 0.15, 0.02
 """The newest frame's share in the running averages."""

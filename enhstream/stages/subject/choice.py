@@ -1,35 +1,33 @@
-"""Read masks as people save them."""
+"""The user's choice of subject."""
 
-import os
-from pathlib import Path
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from enhstream.media.reader import Reader
-from enhstream.stages.media_errors import media_errors
-from enhstream.stream.errors import UserError
+from enhstream.stream.commands import Request
+from enhstream.stream.stage import Stage
+
+SELECT = "select"
+NO_CHOICE = "only the 'guided' method and the 'people' method let you choose the subject"
 
 
-def read_mask(source: np.ndarray | str | os.PathLike[str]) -> np.ndarray:
-    """H×W bool from an array or a picture: 0/255, 0/1, a palette of objects on black, or a cutout."""
-    levels = source if isinstance(source, np.ndarray) else _levels(Path(source).expanduser())
-    if levels.ndim == 3:
-        levels = np.maximum.reduce([levels[..., channel] for channel in range(min(3, levels.shape[2]))])
-    if levels.ndim != 2 or not levels.size:
-        raise UserError(f"a mask is an H×W array, not one of shape {levels.shape}")
-    if levels.dtype.kind == "f":
-        return levels > max(1.0, float(levels.max())) / 2
-    # Small numbers count objects. Otherwise the edge may be soft or JPEG-coded, and is cut half way.
-    top = int(levels.max())
-    return levels > (0 if top < 64 else top // 2)
+class Select(NamedTuple):
+    """Choose the subject, in input pixels."""
+
+    points: tuple[tuple[float, float], ...] = ()
+    not_points: tuple[tuple[float, float], ...] = ()
+    box: tuple[float, float, float, float] | None = None
+    """x, y, width, height."""
+    mask: np.ndarray | None = None
+    correct: bool = False
+    """Mend the current mask at the points, where the default is to choose afresh."""
+
+    def requests(self) -> list[Request]:
+        """What asks a pipeline for this choice; nothing, if it is empty."""
+        chosen = self.points or self.not_points or self.box or self.mask is not None
+        return [Request(SELECT, self._asdict())] if chosen else []
 
 
-def _levels(path: Path) -> np.ndarray:
-    with media_errors(), Reader(path) as reader:
-        picture = next(iter(reader))
-    if picture.opacity is not None and picture.opacity.min() < 255:
-        return picture.opacity
-    red, green, blue = np.moveaxis(picture.image, 2, 0)
-    if np.array_equal(red, green) and np.array_equal(red, blue):
-        return red
-    return np.maximum(np.maximum(red, green), blue) >= 48  # coloured objects, however dark
+def takes_selection(stages: Iterable[Stage]) -> bool:
+    return any(SELECT in stage.serves for stage in stages)

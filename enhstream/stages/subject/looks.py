@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from enhstream.graph.blobs import Blobs, grown, solid
-from enhstream.graph.change import ramp
 from enhstream.graph.density import color_bins, color_density, color_log_odds
 from enhstream.stages.subject.lead import Lead
+from enhstream.vision.blobs import Blobs, grown, solid
+from enhstream.vision.change import ramp
 
 _RATE = 0.1
 _FEWEST_SEEDS = 20

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from enhstream.graph.resample import resized
+from enhstream.vision.resample import resized
 
 WEIGHTS = Path(__file__).with_name("subject.onnx")
 SIDE = 160

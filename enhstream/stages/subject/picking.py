@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 import cv2
 import numpy as np
 
-from enhstream.graph.blobs import grown
-from enhstream.graph.resample import resized
+from enhstream.errors import UserError
 from enhstream.stages.subject import network
+from enhstream.stages.subject.choice import Select
 from enhstream.stages.subject.cut import chance_of, log_odds
-from enhstream.stream.commands import Select
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame
+from enhstream.vision.blobs import grown
+from enhstream.vision.resample import resized
 
 _BOX_HINT = 0.5
 """The level at which the network was taught to see a box."""

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from enhstream.graph.blobs import Blobs, grown, solid
-from enhstream.graph.change import differences, exposure, quantile, ramp
 from enhstream.stages.subject.activity import Activity
 from enhstream.stages.subject.lead import Lead
+from enhstream.vision.blobs import Blobs, grown, solid
+from enhstream.vision.change import differences, exposure, quantile, ramp
 
 _NOISE = 6
 """Grey levels. A noisier picture raises it."""

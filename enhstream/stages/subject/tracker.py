@@ -6,9 +6,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from enhstream.graph.blobs import Blobs, grown
-from enhstream.graph.change import ramp
-from enhstream.graph.resample import resized, warped
 from enhstream.stages.subject import network
 from enhstream.stages.subject.activity import Activity
 from enhstream.stages.subject.cut import chance_of, log_odds
@@ -16,6 +13,9 @@ from enhstream.stages.subject.lead import Lead
 from enhstream.stages.subject.looks import Looks
 from enhstream.stages.subject.plate import Plate
 from enhstream.stream.frame import Frame
+from enhstream.vision.blobs import Blobs, grown
+from enhstream.vision.change import ramp
+from enhstream.vision.resample import resized, warped
 
 Cut = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -38,14 +38,17 @@ class Tracker:
         self._time: Fraction | None = None
         self._has_moved = False
 
-    def snapshot(self) -> "Tracker":
+    def __copy__(self) -> "Tracker":
         """A copy that goes its own way. No part writes to its arrays, so they are shared."""
-        other = copy(self)
+        other = Tracker(self.scores.shape)
+        other.__dict__.update(self.__dict__)
         other.looks, other._activity, other._plate = copy(self.looks), copy(self._activity), copy(self._plate)
         return other
 
     def resized(self, shape: tuple[int, ...]) -> "Tracker":
         """A tracker of the same subject at another working size."""
+        if shape == self.scores.shape:
+            return self
         other = Tracker(shape)
         other.scores, other.looks = resized(self.scores, shape), self.looks
         other._time, other._has_moved = self._time, self._has_moved

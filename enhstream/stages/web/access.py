@@ -10,7 +10,7 @@ from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 
-from enhstream.stream.errors import UserError
+from enhstream.errors import UserError
 
 log = logging.getLogger("enhstream")
 

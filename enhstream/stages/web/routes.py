@@ -8,12 +8,12 @@ from typing import Any
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from pydantic_core import to_json
 
+from enhstream.errors import UserError
 from enhstream.stages.web import access, steering
 from enhstream.stages.web.screen import Screen
 from enhstream.stream.codecs import compress
-from enhstream.stream.errors import UserError
+from enhstream.stream.document import as_json
 from enhstream.stream.stage import Control
 
 MAX_REQUEST_BYTES = 4096
@@ -67,12 +67,21 @@ def console(screen: Screen, control: Control, token: str, host: str) -> web.Appl
         return socket
 
     async def controls(request: web.Request) -> web.Response:
-        return _json({"stages": steering.controls(control), "clicks": steering.takes_clicks(control)})
+        return _json(
+            {
+                "stages": steering.controls(control),
+                "methods": steering.methods(control),
+                "clicks": steering.takes_clicks(control),
+            }
+        )
 
     async def state(request: web.Request) -> web.Response:
         parts = screen.shot and screen.shot.frame.info.get("parts")
+        info = screen.shot.frame.own_info if screen.shot else {}
         values = steering.values(control)
-        return _json({"stats": control.stats(), "values": values, "ended": screen.ended, "parts": parts})
+        return _json(
+            {"stats": control.stats(), "values": values, "ended": screen.ended, "parts": parts, "info": info}
+        )
 
     async def command(request: web.Request) -> web.Response:
         body = await request.read()
@@ -109,6 +118,4 @@ def console(screen: Screen, control: Control, token: str, host: str) -> web.Appl
 
 
 def _json(value: Any) -> web.Response:
-    # Browsers refuse NaN, and measurements may be NumPy's numbers.
-    body = to_json(value, inf_nan_mode="null", fallback=lambda number: number.tolist())
-    return web.Response(body=body, content_type="application/json")
+    return web.Response(body=as_json(value), content_type="application/json")

@@ -30,7 +30,9 @@ class Shot:
             picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
         colours = compress(picture, "jpeg", self._quality).tobytes()
         stencil = _stencil(cv2.extractChannel(picture, 3)) if picture.shape[2:] == (4,) else b""
-        height, width = self.frame.image.shape[:2]
+        # Clicks are in the input's pixels, also where a second picture has been put beside it.
+        height, (rows, columns) = len(self.frame.image), self.frame.picture.shape[:2]
+        width = round(height * columns / rows)
         header = json.dumps(
             {"index": self.frame.index, "width": width, "height": height, "jpeg": len(colours)}
         )

@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from enhstream.stream.commands import Command, Reset, Select, Set
-from enhstream.stream.errors import UserError
+from enhstream.errors import UserError
+from enhstream.stages.subject.choice import Select, takes_selection
+from enhstream.stream.commands import Command, Reset, Set
 from enhstream.stream.frame import Frame
 from enhstream.stream.parameters import tunable
-from enhstream.stream.stage import Control, takes_selection
+from enhstream.stream.stage import Control
 
 _tunable = cache(tunable)
 
@@ -59,6 +60,11 @@ def values(control: Control) -> dict[str, dict[str, Any]]:
     }
 
 
+def methods(control: Control) -> dict[str, list[str]]:
+    """For each stage whose method the page may switch: those methods, the present one first."""
+    return {name: found for name in control.stages if len(found := control.methods(name)) > 1}
+
+
 def takes_clicks(control: Control) -> bool:
     return takes_selection(control.stages.values())
 
@@ -72,7 +78,9 @@ def parse(body: bytes, control: Control, shown: Frame | None) -> Command:
     if isinstance(request, _Reset):
         return Reset()
     if isinstance(request, _Set):
-        if request.parameter not in values(control).get(request.stage, ()):
+        offered = values(control).get(request.stage, {})
+        is_method = request.parameter == "method" and request.value in methods(control).get(request.stage, ())
+        if request.parameter not in offered and not is_method:
             raise UserError(f"{request.stage:.80}.{request.parameter:.80} cannot be changed from the page")
         return Set(request.stage, request.parameter, request.value)
     if not takes_clicks(control):
@@ -81,4 +89,5 @@ def parse(body: bytes, control: Control, shown: Frame | None) -> Command:
     if not (0 <= request.x < width and 0 <= request.y < height):
         raise UserError("the click is outside the picture")
     point = ((request.x, request.y),)
-    return Select(points=point, correct=True) if request.subject else Select(not_points=point, correct=True)
+    choice = Select(points=point, correct=True) if request.subject else Select(not_points=point, correct=True)
+    return choice.requests()[0]

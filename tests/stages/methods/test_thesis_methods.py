@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from enhstream.errors import UserError
 from enhstream.stages.methods.enhanced import Enhanced
 from enhstream.stages.methods.kmeans import Kmeans
 from enhstream.stages.methods.kmedoids import Kmedoids
@@ -11,7 +12,6 @@ from enhstream.stages.methods.kway import Kway
 from enhstream.stages.methods.meanshift import Meanshift
 from enhstream.stages.methods.ncut import Ncut
 from enhstream.stages.methods.psc import Psc
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Frame
 from enhstream.stream.parameters import parameters
 from tests.graph import references

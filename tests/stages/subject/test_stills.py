@@ -5,7 +5,7 @@ import pytest
 import enhstream
 from enhstream import UserError
 from enhstream.media.demo import demo_frame
-from enhstream.stages.subject.choice import read_mask
+from enhstream.media.masks import read_mask
 from enhstream.stages.subject.network import WEIGHTS
 from tests.plugins import stage
 from tests.scenes import BLUE, RED, YELLOW, disc, iou, painted, through, wall

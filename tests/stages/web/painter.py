@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from enhstream.stream.commands import Select
+from enhstream.stages.subject.choice import Select
 from enhstream.stream.stage import Stage
 from tests.stages.driven import FED, running
 
 
 class Painter(Stage):
-    wants = ("selection",)
+    gives = ("picture",)
+    serves = ("select",)
 
     style: Literal["solid", "cutout"] = "solid"
     red: int = Field(200, ge=0, le=255, description="<b>Red</b>")
@@ -20,10 +21,16 @@ class Painter(Stage):
     green: Literal[0, 250] = 0
     path: str = "private.txt"
 
+    _clicks: list = []
+
+    def obey(self, request):
+        choice = Select(**request.arguments)
+        self._clicks.append({"on": choice.points, "off": choice.not_points})
+
     def process(self, frame):
         picture = np.full((*frame.image.shape[:2], 4), (self.red, self.green, 250 * self.blue, 0), np.uint8)
         picture[:, : picture.shape[1] // 2, 3] = 255
-        clicks = [{"on": choice.points, "off": choice.not_points} for choice in Select.riding(frame)]
+        clicks, self._clicks = self._clicks, []
         frame = frame.with_info(parts=clicks) if clicks else frame
         return frame.with_layers(picture=picture if self.style == "cutout" else picture[..., :3])
 

@@ -101,6 +101,13 @@ def test_each_kind_of_control_changes_the_picture(page):
         assert "red: 100, blue: true, green: 250, style: cutout" in download.value.path().read_text()
 
 
+def test_a_plugins_own_info_is_shown_as_text(page):
+    with console() as (run, address):
+        run.put(numbered(0, brightness=0.25, **{"<i>": "<b>"}))
+        page.goto(address)
+        expect(page.locator("#info table")).to_have_text("brightness0.25<i><b>")
+
+
 def test_the_picture_only_address_is_transparent(page):
     with console() as (run, address):
         run.stages["painter"].style = "cutout"

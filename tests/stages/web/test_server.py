@@ -14,8 +14,8 @@ import cv2
 import numpy as np
 import pytest
 
+from enhstream.errors import UserError
 from enhstream.stages.web import access, screen
-from enhstream.stream.errors import UserError
 from enhstream.stream.frame import Stream
 from tests.stages.driven import FED, SEEN, numbered, running
 from tests.stages.web.painter import console
@@ -147,6 +147,7 @@ def test_frames_are_encoded_once_and_only_when_asked_for(monkeypatch):
         watch(run.stages["web"].address, script)
         assert json.loads(request(run.stages["web"].address + "controls")[1]) == {
             "stages": {},
+            "methods": {},
             "clicks": False,
         }
     assert encoded == [(24, 32, 3)] * 2

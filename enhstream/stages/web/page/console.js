@@ -1,6 +1,6 @@
 import { buttons, field } from "./controls.js";
 import { $, element } from "./dom.js";
-import { showParts, showStats } from "./figures.js";
+import { showInfo, showParts, showStats } from "./figures.js";
 import { play } from "./player.js";
 
 const POLL_MS = 500;
@@ -9,6 +9,7 @@ const STATES = { live: "Live", waiting: "Waiting for frames", ended: "Ended: las
 
 const canvas = $("picture");
 let controls = null; // built on each connection, since a restarted run may have other stages
+let builtFor;
 let errorTimer;
 
 async function get(path) {
@@ -24,7 +25,7 @@ async function command(body) {
   errorTimer = setTimeout(() => ($("error").hidden = true), 2 * PATIENCE_MS);
 }
 
-function buildControls({ stages, clicks }) {
+function buildControls({ stages, methods, clicks }) {
   const built = [];
   const groups = [];
   $("styles").replaceChildren();
@@ -45,9 +46,20 @@ function buildControls({ stages, clicks }) {
   $("controls").replaceChildren($("controls").firstChild, ...groups);
   $("controls").hidden = !groups.length;
   $("styles").hidden = !$("styles").firstChild;
+  showMethods(methods);
   $("clicks").hidden = !clicks;
   canvas.classList.toggle("clickable", clicks);
   return built;
+}
+
+function showMethods(methods) {
+  const [stage, names] = Object.entries(methods)[0] ?? [null, []];
+  const { nodes, show } = buttons({ choices: [...names].sort().reverse() }, (value) =>
+    command({ type: "set", stage, parameter: "method", value }),
+  );
+  show(names[0]);
+  $("methods").replaceChildren(...nodes);
+  $("methods").hidden = !stage;
 }
 
 function showState(state) {
@@ -57,14 +69,17 @@ function showState(state) {
 
 async function poll() {
   try {
-    controls ??= buildControls(await get("controls"));
-    const { stats, values, ended, parts } = await get("state");
+    const { stats, values, ended, parts, info } = await get("state");
+    const names = JSON.stringify(Object.values(values).map(Object.keys)); // they change with the method
+    if (!controls || names !== builtFor) controls = buildControls(await get("controls"));
+    builtFor = names;
     for (const control of controls) {
       const value = values[control.stage][control.name];
       if (value !== control.shown) control.show((control.shown = value)); // otherwise leave typing alone
     }
     showStats(stats);
     showParts(parts);
+    showInfo(info);
     showState(ended ? "ended" : stats.fps ? "live" : "waiting");
   } catch {
     controls = null;

@@ -27,6 +27,12 @@ export function showParts(parts) {
   $("parts").querySelector("table").replaceChildren(...(rows.length ? rows : ["Nothing in view"]));
 }
 
+export function showInfo(info) {
+  const row = ([name, value]) => element("tr", {}, element("th", {}, name), element("td", {}, brief(value)));
+  $("info").hidden = !Object.keys(info).length;
+  $("info").querySelector("table").replaceChildren(...Object.entries(info).map(row));
+}
+
 function brief(value) {
   if (typeof value === "number") return String(Math.abs(value) >= 100 ? Math.round(value) : +value.toPrecision(3));
   if (typeof value !== "object" || value === null) return String(value ?? "");

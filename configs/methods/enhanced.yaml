@@ -1,0 +1,4 @@
+# The thesis's enhanced normalised cut: ncut, steered by psc.
+stages:
+  - use: ncut
+    set: {segment.method: enhanced}

@@ -1,0 +1,9 @@
+# The default method: enhstream segment IN -o OUT
+stages:
+  - resize: {size: 200}           # longest side of the working picture
+  - motion                        # what moves; also notices scene cuts
+  - saliency                      # what stands out
+  - segment: {method: guided}
+  - align                         # the same thing keeps the same label as in the previous frame
+  - smooth
+  - upscale                       # edge-aware, back to the size of the input

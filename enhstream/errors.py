@@ -1,0 +1,61 @@
+"""The two ways a run fails, and helpers for wording them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+_PASSWORD = re.compile(r"(://[^/:\s]*:)\S*@|([?&](?:password|passwd|pwd|pass|token)=)[^&\s'\"]*", re.I)
+
+
+def redact(text: str) -> str:
+    """Hide the passwords of any URLs in `text`."""
+    return _PASSWORD.sub(lambda found: f"{found[1]}***@" if found[1] else f"{found[2]}***", text)
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """The sentence that follows "unknown X": the nearest known word, or else all of them."""
+    words = sorted(known)
+    if near := get_close_matches(str(word).lower(), words, n=1):
+        return f"Did you mean '{near[0]}'?"
+    return f"Choose from: {', '.join(words)}." if words else "There are none."
+
+
+class UserError(ValueError):
+    """A mistake in usage, config or input. The message names the cause and the remedy."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
+
+
+class StageError(RuntimeError):
+    """A stage failed while running. The message names the stage."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
+
+
+class PoolError(StageError):
+    """The workers of an offline job have failed, through no fault of the work."""
+
+
+class Misuse(Exception):
+    """A stage has broken its contract. The message goes on from the stage's name."""
+
+
+def blamed(stage: str, error: BaseException) -> UserError | StageError:
+    """`error` itself if it is one of ours, or else a StageError that names `stage`."""
+    if isinstance(error, UserError | StageError):
+        return error
+    what = error if isinstance(error, Misuse) else f"failed: {type(error).__name__}: {error}"
+    named = StageError(f"stage '{stage}' {what}")
+    named.__cause__ = error
+    return named
+
+
+@contextmanager
+def blame(stage: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise blamed(stage, error)  # noqa: B904 (`blamed` has set the cause)

@@ -1,0 +1,62 @@
+"""The vocabulary that stages share: each known layer with its type, and the built-in keys of `info`."""
+
+import math
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+Shape = tuple[int, ...]
+
+
+class Layer(NamedTuple):
+    dtype: type
+    size: Literal["input", "working", "own"]
+    channels: tuple[Shape, ...] = ((),)
+    """What may follow the height and width in its shape."""
+    outdated_by: str = ""
+    """A stage that makes that layer afresh, without reading it, removes this one."""
+
+    def fitted(self, array: np.ndarray, image: Shape, working: Collection[Shape] = ()) -> np.ndarray:
+        """`array` as this layer. Raises ValueError with what it is and what was wanted.
+
+        `image` is the input's height and width, and `working` holds the working sizes, if any is settled.
+
+        >>> LAYERS["scores"].fitted(np.zeros((4, 3), np.uint8), (6, 8), [(3, 4)])
+        Traceback (most recent call last):
+        ValueError: as uint8 of shape (4, 3), but it should be float32 of shape (3, 4)
+        """
+        sizes = {"input": [image], "working": [*working, image] if working else [], "own": []}[self.size]
+        floats = self.dtype is np.float32
+        typed = array.dtype.kind in "fb" if floats else np.issubdtype(array.dtype, self.dtype)
+        sized = array.shape[:2] in sizes if sizes else array.ndim >= 2 and array.size > 0
+        if not (typed and sized and array.shape[2:] in self.channels):
+            size = sizes[0] if sizes else ("H", "W")
+            shapes = " or ".join(f"({', '.join(map(str, (*size, *rest)))})" for rest in self.channels)
+            wanted = f"{self.dtype.__name__} of shape {shapes}"
+            raise ValueError(f"as {array.dtype} of shape {array.shape}, but it should be {wanted}")
+        if floats and not math.isfinite((array := array.astype(np.float32, copy=False)).sum()):
+            raise ValueError("with NaN or infinity in it, but it should hold finite numbers")
+        return array
+
+
+IMAGE = Layer(np.uint8, "own", ((3,),))
+
+LAYERS = {
+    "opacity": Layer(np.uint8, "input"),
+    "small": Layer(np.uint8, "own", ((3,),)),
+    "flow": Layer(np.float32, "working", ((2,),)),
+    "motion": Layer(np.float32, "working"),
+    "prior": Layer(np.float32, "working"),
+    "guess": Layer(np.float32, "working", outdated_by="prior"),
+    "scores": Layer(np.float32, "working"),
+    "labels": Layer(np.integer, "working"),
+    "confidence": Layer(np.float32, "own"),
+    "seeds": Layer(np.signedinteger, "own"),
+    "alpha": Layer(np.uint8, "input"),
+    "mask": Layer(np.bool_, "input"),
+    "picture": Layer(np.uint8, "own", ((), (3,), (4,))),
+}
+
+BUILT_IN_INFO = ("captured", "ms", "duration", "cut", "cuts", "camera", "parts")
+"""Any other key of `info` is a plugin's own."""
