@@ -14,7 +14,10 @@ from enhstream.media.masks import read_mask
 from enhstream.media.reader import read_picture
 from enhstream.offline.metrics import iou
 
-STILLS, VIDEOS = ("msra10k-val", "ecssd", "hands"), ("gloves", "davis", "fixed-camera")
+STILLS, VIDEOS = (
+    ("msra10k-val", "ecssd", "hands", "portraits"),
+    ("gloves", "davis", "fixed-camera", "talkers"),
+)
 NO_EDGES = "--set upscale.trust=0"
 NO_MIN_CUT = f"--set segment.color_weight=0 --set segment.smoothness=0 {NO_EDGES}"
 NO_SMOOTHING = "--set smooth.memory=0"
@@ -46,7 +49,9 @@ def table(rows: dict[str, str], sets: tuple[str, ...], second: str) -> None:
             [sys.executable, "-m", "enhstream", "eval", config, DATA / s, "--json", *options] for s in sets
         )
         results = [json.loads(subprocess.check_output(command)) for command in commands]
-        cells = (f"{result['iou']:.3f} / {result[second]:.3f}" for result in results)
+        cells = (
+            " / ".join(f"{r[key]:.3f}" for key in ("iou", second) if r[key] is not None) for r in results
+        )
         print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 

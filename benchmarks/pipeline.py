@@ -24,6 +24,7 @@ def rows() -> Iterator[Row]:
     peer = best_time(lambda: [grabcut(photo) for photo in photos], 1) / len(photos)
     yield Row("`guided`, a 400 px still", "GrabCut", ours, peer, 50)
     yield from _video_rows()
+    yield _call_row()
     yield from _method_rows(photos[0])
     yield from _style_rows()
     yield _runtime_row()
@@ -36,8 +37,19 @@ def _video_rows() -> Iterator[Row]:
         yield Row(f"`guided`, a 480p frame, {camera} camera", "15 ms", seconds, 0.015, 1)
 
 
-def _step_through(pictures: list[np.ndarray]) -> None:
-    with Pipeline.from_config("guided", render="mask") as pipeline:
+def _call_row() -> Row:
+    frames = islice(enhstream.read(DATA / "clips/glove_1080p.mp4"), 60)
+    pictures = [cv2.resize(frame.image, (1280, 720), interpolation=cv2.INTER_AREA) for frame in frames]
+    with Pipeline.from_config(
+        {"stages": ["capture", {"benchmarks.selfie:Selfie": {"task": "landscape"}}]}
+    ) as peer:
+        theirs = min(sum(peer.step(picture).info["cpu_seconds"] for picture in pictures) for _ in range(3))
+    ours = best_time(partial(_step_through, pictures, "webcam"))
+    return Row("`people`, a 720p frame", "MediaPipe's landscape model", ours / 60, theirs / 60, 1)
+
+
+def _step_through(pictures: list[np.ndarray], config: str = "guided") -> None:
+    with Pipeline.from_config(config, render="mask") as pipeline:
         for picture in pictures:
             pipeline.step(picture)
 

@@ -1,7 +1,7 @@
 # A presenter, cut out, in the corner of a video: enhstream run inset -i slides.mp4 -i camera:0 --live
 stages:
   - capture: {name: presenter, source: demo}
-  - use: guided
+  - use: people
   - render: {style: cutout}
   - capture: {source: demo}       # the last source is the clock, and gives the sound
   - combine: {layout: bottom-right, scale: 0.4, with: {other: render}}

@@ -1,31 +1,48 @@
-"""Train the network and export it: `make weights`. It resumes from its checkpoint if stopped."""
+"""Train a network and export it: `make weights`. It resumes from its checkpoint if stopped."""
 
 import argparse
 import copy
 import os
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
-import onnx
 import torch
-from model import CHANNELS, SIDE, Network
-from onnx import numpy_helper
-from samples import Sampler, load
-from torch import Tensor, nn
+from data import DATA, RUN, load
+from export import export, restore
+from model import Network, scaled
+from muon import Muon
+from people import PeopleBatches
+from subject import SubjectBatches
+from torch import Tensor
 from torch.nn import functional as F
 
+from enhstream.vision.background import NEUTRAL, PLANES
+
 BATCH = 16
-ENCODER_RATE, DECODER_RATE = 6e-4, 2.5e-3
-HELD_OUT = 20  # every 20th picture is kept back, for checking progress and tuning the cut
+ENCODER_RATE, DECODER_RATE = 8e-4, 3e-3
+WARM_UP, SAVE_EVERY = 3_200, 16_000  # samples
 
 
-def loss(logits: Tensor, target: Tensor) -> Tensor:
-    """Cross-entropy, heavier near edges, plus soft IoU."""
-    target = F.avg_pool2d(target, SIDE // logits.shape[-1])
-    logits = logits.float()
-    weight = 1 + 4 * (F.avg_pool2d(target, 5, 1, 2, count_include_pad=False) - target).abs()
+@dataclass
+class Recipe:
+    batches: type[PeopleBatches | SubjectBatches]
+    planes: int
+    neutral: int
+    steady: int  # samples at the full learning rate
+    falling: int  # and then, while it falls to zero
+
+
+RECIPES = {
+    "people": Recipe(PeopleBatches, PLANES, NEUTRAL, steady=144_000, falling=368_000),
+    "subject": Recipe(SubjectBatches, 5, 0, steady=64_000, falling=320_000),
+}
+
+
+def loss(logits: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
+    """Cross-entropy plus soft IoU."""
     chance = logits.sigmoid()
     shared = (chance * target).sum((1, 2, 3))
     slack = target[0].numel() / 400
@@ -33,109 +50,91 @@ def loss(logits: Tensor, target: Tensor) -> Tensor:
     return F.binary_cross_entropy_with_logits(logits, target, weight) + 1 - iou.mean()
 
 
-def tensors(samples: list[tuple[np.ndarray, np.ndarray]]) -> tuple[Tensor, Tensor]:
-    inputs, targets = (torch.from_numpy(np.stack(part)) for part in zip(*samples, strict=True))
-    return inputs.permute(0, 3, 1, 2), targets[:, None]
+def attempt(network: Network, batches: PeopleBatches | SubjectBatches, seen: int) -> tuple[Tensor, float]:
+    """The loss and the mean IoU on a new batch."""
+    inputs, masks = batches.batch(BATCH, seen)
+    with torch.autocast("cpu", torch.bfloat16):
+        fine, coarse = network(torch.from_numpy(inputs).permute(0, 3, 1, 2).float())
+    logits = scaled(fine.float().contiguous(), 2.0)
+    chances = (255 * logits.detach()[:, 0].sigmoid()).round().byte().numpy()
+    batches.answered(chances)
+    edges = np.stack([cv2.absdiff(cv2.blur(mask, (9, 9)), mask) for mask in masks])
+    small = np.stack([cv2.resize(mask, coarse.shape[:1:-1], interpolation=cv2.INTER_AREA) for mask in masks])
+    target, edges, small = (torch.from_numpy(plane)[:, None] / 255 for plane in (masks, edges, small))
+    found, true = chances > 127, masks > 127
+    iou = ((found & true).sum((1, 2)) + 20) / ((found | true).sum((1, 2)) + 20)
+    return loss(logits, target, 1 + 4 * edges) + 0.3 * loss(coarse.float(), small), iou.mean()
 
 
-@torch.no_grad()
-def held_out_iou(network: Network, pictures: list[np.ndarray]) -> float:
-    scores = []
-    for picture in pictures:
-        small = cv2.resize(picture, (SIDE, SIDE)).astype(np.float32) / 255
-        inputs, target = tensors([(np.pad(small[..., :3], ((0, 0), (0, 0), (0, 2))), small[..., 3])])
-        found, true = F.interpolate(network(inputs)[0], SIDE, mode="bilinear") > 0, target > 0.5
-        scores.append(float((found & true).sum() / (found | true).sum().clamp(min=1)))
-    return float(np.mean(scores))
+def optimisers_of(network: Network) -> tuple[Muon, torch.optim.AdamW]:
+    """Muon for the convolutions that mix channels. Each has a group for the encoder, and one for the rest."""
+
+    def groups(mixing: bool) -> list[dict]:
+        chosen = [
+            (n, w) for n, w in network.named_parameters() if mixing == (w.ndim == 4 and min(w.shape[:2]) > 7)
+        ]
+        return [
+            {"params": [w for n, w in chosen if n.startswith("encoder") == part]} for part in (True, False)
+        ]
+
+    return Muon(groups(True), weight_decay=0.04), torch.optim.AdamW(
+        groups(False), weight_decay=0.01, fused=True
+    )
 
 
-class Exported(nn.Module):
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return self.network(inputs)[0].sigmoid()
-
-
-def export(network: Network, path: Path) -> None:
-    """Write ONNX with the convolutions' weights stored in half precision."""
-    example = (torch.zeros(1, CHANNELS, SIDE, SIDE),)
-    names = {"input_names": ["picture"], "output_names": ["prior"]}
-    torch.onnx.export(Exported(network).eval(), example, path, dynamo=False, opset_version=17, **names)
-    model = onnx.load(path)
-    for weights in model.graph.initializer:
-        if len(weights.dims) == 4 and np.prod(weights.dims) > 1000:
-            name = weights.name
-            half = numpy_helper.to_array(weights).astype(np.float16)
-            weights.CopyFrom(numpy_helper.from_array(half, f"{name}.half"))
-            cast = onnx.helper.make_node("Cast", [weights.name], [name], to=onnx.TensorProto.FLOAT)
-            model.graph.node.insert(0, cast)
-    onnx.save(model, path)
-
-
-def train(data: Path, run: Path, minutes: float) -> None:
-    msra, duts = load(data / "msra10k-train"), load(data / "duts-train")
-    held_out = (msra + duts)[::HELD_OUT]
-    kept_back = set(map(id, held_out))
-    # The smaller set counts twice, so that the two are nearly even.
-    pictures = [picture for picture in 2 * msra + duts if id(picture) not in kept_back]
-
+def train(name: str, data: Path, run: Path, start: Path | None = None) -> None:
+    recipe = RECIPES[name]
     torch.manual_seed(0)
-    network = Network().to(memory_format=torch.channels_last)
+    network = Network(recipe.planes, recipe.neutral).to(memory_format=torch.channels_last)
+    if start:
+        restore(network, start)
     average = copy.deepcopy(network).eval()
-    decoder = [weights for name, weights in network.named_parameters() if not name.startswith("encoder")]
-    groups = [{"params": network.encoder.parameters()}, {"params": decoder}]
-    optimiser = torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
-    parts = {"network": network, "average": average, "optimiser": optimiser}
-    step, spent = 0, 0.0
-    checkpoint = run / "checkpoint.pt"
+    optimisers = optimisers_of(network)
+    parts = {"network": network, "average": average, "muon": optimisers[0], "adam": optimisers[1]}
+    seen, total, checkpoint = 0, recipe.steady + recipe.falling, run / f"{name}.pt"
     if checkpoint.exists():
         saved = torch.load(checkpoint, weights_only=True)
-        step, spent = saved["step"], saved["spent"]
-        for name, part in parts.items():
-            part.load_state_dict(saved[name])
-    sampler = Sampler(pictures, seed=step)
+        seen = saved["seen"]
+        for key, part in parts.items():
+            part.load_state_dict(saved[key])
+    stills, held_out = load(data, run / "kinds.json"), load(data, run / "kinds.json", held_out=True)
     pairs = zip(average.state_dict().values(), network.state_dict().values(), strict=True)
     averaged, current = zip(*(pair for pair in pairs if pair[0].is_floating_point()), strict=True)
 
-    while spent < 60 * minutes:
-        started, losses = time.monotonic() - spent, []
-        pause = min(spent + 300, 60 * minutes)
-        while (spent := time.monotonic() - started) < pause:
-            step += 1
-            pace = min(step / 150, 1, 1.4 * (1 - spent / (60 * minutes)) + 0.005)
-            for group, rate in zip(optimiser.param_groups, (ENCODER_RATE, DECODER_RATE), strict=True):
-                group["lr"] = rate * pace
-            inputs, targets = tensors([sampler.sample() for _ in range(BATCH)])
-            with torch.autocast("cpu", torch.bfloat16):
-                fine, coarse = network(inputs)
-            total = loss(fine, targets) + 0.3 * loss(coarse, targets)
-            optimiser.zero_grad()
-            total.backward()
-            optimiser.step()
-            losses.append(total.item())
-            if step % 4 == 0:
-                torch._foreach_lerp_(averaged, current, max(0.01, 20 / (step + 20)))
-        state = {name: part.state_dict() for name, part in parts.items()}
-        torch.save({**state, "step": step, "spent": spent}, run / "next.pt")
-        os.replace(run / "next.pt", checkpoint)
-        export(average, run / "subject.onnx")
-        score = held_out_iou(average, held_out[::2])
-        print(f"{spent / 60:.0f} min, step {step}: loss {np.mean(losses):.3f}, IoU {score:.3f}", flush=True)
+    while seen < total:
+        # Made anew at each checkpoint, so that a resumed run sees the samples that an unbroken one would.
+        batches, started, scores = recipe.batches(stills, seed=seen), time.monotonic(), []
+        for _ in range(SAVE_EVERY // BATCH):
+            pace = min((seen + BATCH) / WARM_UP, 1, (total - seen) / recipe.falling)
+            error, iou = attempt(network, batches, seen)
+            network.zero_grad()
+            error.backward()
+            for optimiser in optimisers:
+                for group, rate in zip(optimiser.param_groups, (ENCODER_RATE, DECODER_RATE), strict=True):
+                    group["lr"] = rate * pace
+                optimiser.step()
+            scores.append((error.item(), iou))
+            if (seen := seen + BATCH) % (4 * BATCH) == 0:
+                torch._foreach_lerp_(averaged, current, max(0.01, 320 / (seen + 320)))
+        state = {key: part.state_dict() for key, part in parts.items()}
+        torch.save({**state, "seen": seen}, draft := run / f"{name}.next")
+        os.replace(draft, checkpoint)
+        export(average, run / f"{name}.onnx")
+        with torch.no_grad():
+            checks = recipe.batches(held_out, seed=0)
+            check = np.mean([attempt(average, checks, seen)[1] for _ in range(40)])
+        (error, iou), rate = np.mean(scores, axis=0), SAVE_EVERY / (time.monotonic() - started)
+        print(f"{seen:,}: loss {error:.3f}, IoU {iou:.3f}, held out {check:.3f}; {rate:.0f}/s", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("network", choices=RECIPES)
     parser.add_argument(
-        "--data", type=Path, default=Path(os.getenv("ENHSTREAM_SHARED", "../shared")) / "data"
+        "--start", type=Path, help="an exported network to begin with, in place of ImageNet's"
     )
-    parser.add_argument("--run", type=Path, default=Path("training/run"))
-    parser.add_argument("--minutes", type=float, default=105)
-    parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
-    torch.set_num_threads(arguments.threads)
+    torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
-    arguments.run.mkdir(parents=True, exist_ok=True)
-    train(arguments.data, arguments.run, arguments.minutes)
+    train(arguments.network, DATA, RUN, arguments.start)

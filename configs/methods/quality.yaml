@@ -8,6 +8,6 @@ stages:
       saliency.mirror_too: true
       segment.closer_look: true
       segment.patches: 1200
-      segment.sigma_space: 2.3
+      segment.sigma_space: 3.8
       segment.smoothness: 4
       upscale.passes: 2

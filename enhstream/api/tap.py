@@ -13,6 +13,7 @@ class Tap(Sink):
     """Keeps each frame's credit until the loop asks for the next, so a slow loop gets fresh frames."""
 
     wants = ("*",)
+    waits_for_caller = True
 
     _frames: SimpleQueue[Frame | None] = PrivateAttr(default_factory=SimpleQueue)
     _asked: SimpleQueue[None] = PrivateAttr(default_factory=SimpleQueue)

@@ -84,20 +84,24 @@ def _print_table(result: "Evaluation") -> None:
 
     from enhstream.offline.scoring import PROTOCOLS
 
-    headings = ("frames", "IoU", "boundary F", "flicker", "ms a frame")
+    headings = ("frames", "IoU", "worst frame", "boundary F", "flicker", "ms a frame")
     table = Table("", *(Column(text, justify="right") for text in headings), box=SIMPLE_HEAD, show_edge=False)
 
     def add(name: str, frames: int, *figures: float | None, ms: float) -> None:
         table.add_row(name, str(frames), *("-" if f is None else f"{f:.3f}" for f in figures), f"{ms:.1f}")
 
     whole = result.summary()
-    if whole["flicker"] is not None and whole["items"] <= LISTED:
+    if whole["frames"] > whole["items"] and whole["items"] <= LISTED:
         for score in result.scores:
-            add(score.name, score.frames, score.iou, score.boundary_f, score.flicker, ms=score.ms)
-    figures = (whole[key] for key in ("frames", "iou", "boundary_f", "flicker"))
+            add(
+                score.name, score.frames, score.iou, score.worst, score.boundary_f, score.flicker, ms=score.ms
+            )
+    figures = (whole[key] for key in ("frames", "iou", "worst_frame_iou", "boundary_f", "flicker"))
     add(f"mean of {whole['items']}", *figures, ms=whole["ms_per_frame"])
     Console(markup=False, emoji=False).print(table)
     given = f", given the {result.hint.replace('_', ' ')}" if result.hint else ""
     print(f"Scored by {PROTOCOLS[result.protocol]}{given}.")
+    if empty := whole["empty_frames"]:
+        print(f"Of {empty} empty frames, {whole['clean_empty_frames']:.1%} are clean: under 0.1% is marked.")
     if whole["iou_standard_error"] is not None:
         print(f"The standard error of the mean IoU is {whole['iou_standard_error']:.3f}.")

@@ -26,7 +26,9 @@ class FrameCache:
         kept, size = [], 0
         for labelled in frames:
             _, (frame, *_), truth = labelled
-            size += sum(array.nbytes for array in (truth, frame.image, *frame.layers.values()))
+            size += sum(
+                array.nbytes for array in (truth, frame.image, *frame.layers.values()) if array is not None
+            )
             kept.append(labelled)
             if size > self._room:
                 kept.clear()

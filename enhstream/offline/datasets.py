@@ -9,6 +9,8 @@ from pathlib import Path
 from enhstream.errors import UserError
 from enhstream.media.folders import list_pictures, result_names
 
+MAX_FRAMES = 10_000_000
+
 _PICTURES = re.compile(r"(jpeg)?images?|imgs|videos|.*-image", re.I)
 _MASKS = re.compile(r"masks?|gt|ground_truth_mask|annotations|.*-mask", re.I)
 _RESOLUTIONS = ("480p", "1080p", "Full-Resolution")
@@ -17,16 +19,20 @@ _VIDEO = re.compile(r"[^.].*\.(avi|m2?ts|m4v|mkv|mov|mp4|mpe?g|ogv|ts|webm|wmv|y
 
 @dataclass(frozen=True)
 class Item:
-    """A still or a video, with a true mask for each frame."""
+    """A still or a video, with its true masks."""
 
     name: str
     source: Path
     """A picture, a video, or a folder of a video's frames."""
-    masks: tuple[Path, ...]
+    masks: tuple[Path | None, ...]
+    """For each frame, up to the last that is labelled."""
     still: bool = False
 
     def files(self) -> list[Path]:
-        return [*(list_pictures(self.source) if self.source.is_dir() else [self.source]), *self.masks]
+        return [
+            *(list_pictures(self.source) if self.source.is_dir() else [self.source]),
+            *filter(None, self.masks),
+        ]
 
 
 def find_items(dataset: Path) -> list[Item]:
@@ -70,38 +76,47 @@ def _search(root: Path) -> Iterator[Item]:
 
 def _stills(pictures: list[Path], folder: Path) -> Iterator[Item]:
     for (path, name), mask in zip(result_names(pictures).items(), _masks_of(pictures, folder), strict=True):
+        if not mask:
+            raise _missing(folder / f"{path.stem}.png", path)
         yield Item(name, path, (mask,), still=True)
 
 
 def _videos(folder: Path, masks: Path) -> Iterator[Item]:
     for frames in _folders(folder):
         if pictures := list_pictures(frames):
-            yield Item(frames.name, frames, tuple(_masks_of(pictures, masks / frames.name)))
+            yield Item(frames.name, frames, _some_masks(pictures, masks / frames.name))
     for name in sorted(filter(_VIDEO.fullmatch, os.listdir(folder))):
         video = folder / name
         yield Item(video.stem, video, _numbered(masks / video.stem, video))
 
 
-def _masks_of(pictures: list[Path], folder: Path) -> Iterator[Path]:
+def _masks_of(pictures: list[Path], folder: Path) -> Iterator[Path | None]:
     others = sorted(list_pictures(folder), key=_is_png)
     by_stem = {path.stem: path for path in others}  # where there is a choice, the PNG
-    for picture in pictures:
-        if by_stem.get(picture.stem, picture) == picture:
-            raise missing_mask(folder / f"{picture.stem}.png", picture)
-        yield by_stem[picture.stem]
+    return (
+        None if by_stem.get(picture.stem) == picture else by_stem.get(picture.stem) for picture in pictures
+    )
 
 
-def _numbered(folder: Path, video: Path) -> tuple[Path, ...]:
+def _some_masks(pictures: list[Path], folder: Path) -> tuple[Path | None, ...]:
+    masks = tuple(_masks_of(pictures, folder))
+    if not any(masks):
+        raise _missing(folder / f"{pictures[0].stem}.png", pictures[0].parent)
+    return masks
+
+
+def _numbered(folder: Path, video: Path) -> tuple[Path | None, ...]:
     found = list_pictures(folder) if folder.is_dir() else []
     masks = {int(path.stem): path for path in found if path.stem.isdecimal()}
-    for number in range(len(masks) or 1):
-        if number not in masks:
-            raise missing_mask(folder / f"{number:05d}.png", video)
-    return tuple(masks.values())
+    if not masks:
+        raise _missing(folder / "00000.png", video)
+    if max(masks) >= MAX_FRAMES:
+        raise UserError(f"{masks[max(masks)]}: a mask's name is its frame's number, counted from 0")
+    return tuple(map(masks.get, range(max(masks) + 1)))
 
 
-def missing_mask(mask: Path, source: Path) -> UserError:
-    return UserError(f"{mask} is missing: {source.name} needs a true mask for each of its pictures")
+def _missing(mask: Path, source: Path) -> UserError:
+    return UserError(f"{mask} is missing: {source.name} has no true mask")
 
 
 def _folders(folder: Path) -> list[Path]:

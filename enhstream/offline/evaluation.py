@@ -26,9 +26,13 @@ class Evaluation:
     def summary(self) -> dict[str, Any]:
         """Means over the items, each of which is a mean over its frames; the time is a median."""
         ious = [score.iou for score in self.scores]
+        clean = [frame for score in self.scores for frame in score.clean]
         return {
             "iou": statistics.fmean(ious),
             "iou_standard_error": statistics.stdev(ious) / len(ious) ** 0.5 if len(ious) > 1 else None,
+            "worst_frame_iou": min(score.worst for score in self.scores),
+            "empty_frames": len(clean),
+            "clean_empty_frames": mean(clean),
             "boundary_f": mean(score.boundary_f for score in self.scores),
             "flicker": mean(score.flicker for score in self.scores),
             "ms_per_frame": statistics.median(score.ms for score in self.scores),
@@ -41,9 +45,27 @@ class Evaluation:
     def save_csv(self, path: Path) -> None:
         with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
             writer = csv.writer(file)
-            writer.writerow(("name", "frames", "iou", "boundary_f", "flicker", "ms_per_frame"))
+            writer.writerow(
+                (
+                    "name",
+                    "frames",
+                    "iou",
+                    "boundary_f",
+                    "flicker",
+                    "ms_per_frame",
+                    "worst_frame_iou",
+                    "clean_empty_frames",
+                )
+            )
             for score in self.scores:
-                figures = (score.iou, score.boundary_f, score.flicker, score.ms)
+                figures = (
+                    score.iou,
+                    score.boundary_f,
+                    score.flicker,
+                    score.ms,
+                    score.worst,
+                    mean(score.clean),
+                )
                 # A spreadsheet would run a name that starts like a formula.
                 name = f"'{score.name}" if score.name.startswith(tuple("=+-@")) else score.name
                 writer.writerow((name, score.frames, *("" if f is None else f"{f:.6f}" for f in figures)))

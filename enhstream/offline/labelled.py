@@ -10,7 +10,7 @@ import numpy as np
 
 from enhstream.errors import StageError, UserError
 from enhstream.media.masks import read_mask
-from enhstream.offline.datasets import Item, missing_mask
+from enhstream.offline.datasets import Item
 from enhstream.stages.capture import Capture
 from enhstream.stages.subject.choice import Select
 from enhstream.stream.frame import Frame, Stream
@@ -19,7 +19,7 @@ from enhstream.stream.packet import Packet
 Hint = Literal["first_mask", "box"] | None
 """What the pipeline is told of the first frame's true mask."""
 
-Labelled = tuple[Stream, Packet, np.ndarray]
+Labelled = tuple[Stream, Packet, np.ndarray | None]
 
 
 class DataError(UserError):
@@ -27,7 +27,7 @@ class DataError(UserError):
 
 
 def read_labelled(item: Item, hint: Hint = None) -> Iterator[Labelled]:
-    """Yield each frame, with its stream and its true mask. Raises DataError unless they all fit."""
+    """Yield each frame, with its stream and any true mask. Raises DataError unless they all fit."""
     try:
         yield from _read(item, hint)
     except (UserError, StageError) as error:
@@ -50,22 +50,24 @@ def _read(item: Item, hint: Hint) -> Iterator[Labelled]:
                     truth,
                 )
                 count += 1
-    if count < len(item.masks):
-        raise UserError(f"{item.masks[count]} has no frame: {item.source.name} ends after {count}")
+                if count == len(item.masks):
+                    return  # nothing later is scored
+    for mask in filter(None, item.masks[count:]):
+        raise UserError(f"{mask} has no frame: {item.source.name} ends after {count}")
 
 
-def _truth(item: Item, index: int, frame: Frame) -> np.ndarray:
-    if index == len(item.masks):
-        raise missing_mask(item.masks[0].with_name(f"{index:05d}.png"), item.source)
-    truth = read_mask(item.masks[index])
+def _truth(item: Item, index: int, frame: Frame) -> np.ndarray | None:
+    if not (path := item.masks[index]):
+        return None
+    truth = read_mask(path)
     if truth.shape != frame.image.shape[:2]:
         ours, theirs = (f"{shape[1]}×{shape[0]}" for shape in (truth.shape, frame.image.shape))
-        raise UserError(f"{item.masks[index]} is {ours}, but {item.source.name} is {theirs}; they must match")
+        raise UserError(f"{path} is {ours}, but {item.source.name} is {theirs}; they must match")
     return truth
 
 
-def _hint(truth: np.ndarray, hint: Hint) -> Select:
-    if hint == "box" and truth.any():
+def _hint(truth: np.ndarray | None, hint: Hint) -> Select:
+    if hint == "box" and truth is not None and truth.any():
         x, y, width, height = cv2.boundingRect(truth.astype(np.uint8))
         return Select(box=(x, y, width, height))
     return Select(mask=truth if hint == "first_mask" else None)

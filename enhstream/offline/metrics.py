@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+CLEAN_SHARE = 0.001
 BOUNDARY_TOLERANCE = 0.008
 """As a share of the picture's diagonal, as in the DAVIS benchmark."""
 
@@ -17,6 +18,11 @@ def iou(mask: np.ndarray, truth: np.ndarray) -> float:
     """
     union = int(np.count_nonzero(mask | truth))
     return int(np.count_nonzero(mask & truth)) / union if union else 1.0
+
+
+def is_clean(mask: np.ndarray) -> bool:
+    """Whether so little is marked that the mask passes for empty."""
+    return bool(np.count_nonzero(mask) < CLEAN_SHARE * mask.size)
 
 
 def boundary_f(mask: np.ndarray, truth: np.ndarray) -> float:

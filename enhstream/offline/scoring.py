@@ -45,6 +45,10 @@ class Score:
     ms: float
     """The median time that the stages took on a frame."""
     preview: bytes | None = None
+    worst: float = 1
+    """The lowest IoU of a frame."""
+    clean: tuple[bool, ...] = ()
+    """For each frame whose true mask is empty, whether next to nothing was marked."""
 
 
 @dataclass(frozen=True)
@@ -77,25 +81,28 @@ class Scorer:
 
     def _score(self, item: Item, results: Iterable[Labelled]) -> Score:
         ious: list[float] = []
-        outlines, flickers, times = [], [], []
+        outlines, flickers, times, clean = [], [], [], []
         before, picture = None, None
         for index, (_, (frame, *_), truth) in enumerate(results):
-            if index == 0 and self.hint == "first_mask":
+            times.append(sum(frame.info["ms"].values()))
+            if truth is None or (index == 0 and self.hint == "first_mask"):
+                before = None  # flicker is between neighbours
                 continue
             mask, truth = self._masks(frame, truth)
             iou = metrics.iou(mask, truth)
             worst = self.previews == "worst" and iou < min(ious, default=2)
-            if worst or (self.previews == "middle" and index == len(item.masks) // 2):
+            if worst or (self.previews == "middle" and not picture and index >= len(item.masks) // 2):
                 picture = preview(frame.image, mask, truth)
             if self.outlines:
                 outlines.append(metrics.boundary_f(mask, truth))
             if before:
                 flickers.append(metrics.flicker((before[0], mask), (before[1], truth)))
+            if not truth.any():
+                clean.append(metrics.is_clean(mask))
             ious.append(iou)
-            times.append(sum(frame.info["ms"].values()))
             before = mask, truth
         figures = statistics.fmean(ious), mean(outlines), mean(flickers), statistics.median(times)
-        return Score(item.name, len(ious), *figures, picture)
+        return Score(item.name, len(ious), *figures, picture, min(ious), tuple(clean))
 
     def _masks(self, frame: Frame, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.protocol == "standard":
@@ -113,8 +120,13 @@ def scored_stages(
     stages = config.feeding(config.trunk("mask" if protocol == "standard" else "scores")[-1].name)
     if hint and not takes_selection(built[entry.name] for entry in stages):
         raise UserError("no stage of this pipeline takes a first mask or a box; the 'guided' method does")
-    if hint == "first_mask" and (single := next((item for item in items if len(item.masks) == 1), None)):
-        raise UserError(f"{single.source} has one frame, so a first mask leaves none to score; give a box")
+    for item in items if hint else ():
+        if not item.masks[0]:
+            raise UserError(f"{item.source} has no true mask of its first frame, so there is nothing to give")
+        if hint == "first_mask" and not any(item.masks[1:]):
+            raise UserError(
+                f"{item.source} has one labelled frame, so a first mask leaves none to score; give a box"
+            )
     return config, tuple(stages)
 
 

@@ -1,37 +1,47 @@
 """The `saliency` stage."""
 
 from pathlib import Path
+from typing import Annotated, Self
 
-import cv2
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from enhstream.errors import UserError
 from enhstream.stages.subject import network
 from enhstream.stream.commands import Request
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
+from enhstream.vision.network import ours
 from enhstream.vision.resample import resized, warped
+from enhstream.vision.user_model import UserModel
 
-_IMAGENET_MEAN, _IMAGENET_DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[
-    ..., None, None
-]
+_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_Positive = Annotated[float, Field(gt=0)]
 
 
 class Saliency(Stage):
     """Estimate what stands out, with a tiny network.
 
     Our own network's result is also the layer `guess`: a prior that motion and memory may overrule.
-    A `model` takes 1×3×side×side RGB from 0 to 1, and its first output is a map of chances or logits.
+    A `model` takes one RGB picture, and its first output is a map of chances or logits for each class.
     """
 
     needs = ("small",)
     wants = ("flow",)
 
     model: Path | None = Field(None, description="An ONNX file to use in place of ours.")
-    side: int = Field(network.SIDE, ge=16, le=2048, description="The width and height that `model` takes.")
-    normalize: bool = Field(
-        False, description="Give `model` colours scaled by ImageNet's mean and deviation."
+    side: int = Field(
+        160, ge=16, le=2048, description="The width and height for a `model` that declares none."
+    )
+    mean: float | tuple[float, float, float] = Field(
+        0, description="Subtracted from colours of 0 to 1 for `model`: one number, or [r, g, b]."
+    )
+    deviation: _Positive | tuple[_Positive, _Positive, _Positive] = Field(
+        1, description="What they are then divided by. With both at 0.5, they run from -1 to 1."
+    )
+    normalize: bool = Field(False, description="Use ImageNet's mean and deviation for `model`.")
+    plane: int | None = Field(
+        None, ge=0, description="Which of `model`'s maps is the subject. Of two, the default is the second."
     )
     every: int = Field(
         6,
@@ -39,28 +49,29 @@ class Saliency(Stage):
         le=30,
         description="Run our network on every n-th frame, and carry its result along `flow` between.",
     )
-    mirror_too: bool = Field(False, description="Average with the result for the mirrored picture.")
+    mirror_too: bool = Field(
+        False, description="Always average with the mirrored picture's result, not only at first."
+    )
 
     _prior: np.ndarray | None = None
     _age: int = 0
+    _loaded: tuple[Path, UserModel] | None = None
 
     @property
     def gives(self) -> tuple[str, ...]:
         return ("prior",) if self.model else ("prior", "guess")
 
+    @model_validator(mode="after")
+    def _one_scaling(self) -> Self:
+        if self.normalize and (self.mean, self.deviation) != (0, 1):
+            raise ValueError("give `normalize`, or `mean` and `deviation`, not both")
+        return self
+
     def open(self) -> None:
-        if not self.model:
-            return
-        try:
-            self._estimate(np.zeros((8, 8, 3), np.uint8))
-        except OSError as error:
-            raise UserError(f"saliency.model {self.model}: {error.strerror}") from None
-        except (cv2.error, ValueError) as error:
-            reason = str(getattr(error, "err", error)).strip().partition("\n")[0]
-            raise UserError(
-                f"saliency.model {self.model}: not an ONNX model that takes 1×3×{self.side}×{self.side} "
-                f"and gives a map; check the file and saliency.side ({reason})"
-            ) from None
+        if self.model:
+            self._estimate(np.zeros((8, 8, 3), np.uint8), (8, 8))
+        else:
+            ours("subject")
 
     def reset(self) -> None:
         self._prior = None
@@ -79,20 +90,22 @@ class Saliency(Stage):
         ):
             self._prior = warped(self._prior, frame["flow"])
         else:
-            picture = frame.image if self.model and self.side > max(small.shape) else small
-            self._prior, self._age = resized(self._estimate(picture), small.shape), 0
-            if self.mirror_too:
-                self._prior = (
-                    self._prior + resized(self._estimate(picture[:, ::-1]), small.shape)[:, ::-1]
-                ) / 2
+            picture = frame.image if self.model else small
+            first_look = self._prior is None and not self.model
+            self._prior, self._age = self._estimate(picture, small.shape), 0
+            if self.mirror_too or first_look:
+                self._prior = (self._prior + self._estimate(picture[:, ::-1], small.shape)[:, ::-1]) / 2
         return frame.with_layers(**dict.fromkeys(self.gives, self._prior))
 
-    def _estimate(self, picture: np.ndarray) -> np.ndarray:
+    def _estimate(self, picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         if not self.model:
-            return network.infer(network.planes(picture))
-        inputs = network.planes(picture, self.side, 3)
-        if self.normalize:
-            inputs = ((inputs - _IMAGENET_MEAN) / _IMAGENET_DEVIATION).astype(np.float32)
-        found = np.nan_to_num(network.infer(inputs, self.model.expanduser()))
-        logits = found.min() < -0.01 or found.max() > 1.01
-        return 0.5 + 0.5 * np.tanh(found / 2) if logits else found.clip(0, 1)
+            return network.look(picture, shape)
+        if not self._loaded or self._loaded[0] != self.model:
+            self._loaded = self.model, UserModel(self.model.expanduser())
+        model = self._loaded[1]
+        if "side" in self.model_fields_set and not set(model.size) <= {self.side, None}:
+            raise UserError(
+                f"saliency.model {self.model} declares the size {model.size}; remove saliency.side"
+            )
+        mean, deviation = map(np.array, _IMAGENET if self.normalize else (self.mean, self.deviation))
+        return resized(model.chances(picture, self.side, mean, deviation, self.plane), shape)

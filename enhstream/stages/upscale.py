@@ -8,6 +8,7 @@ from enhstream.errors import UserError
 from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.resize import working_picture
 from enhstream.stream.frame import Frame
+from enhstream.stream.stage import ADDED
 from enhstream.vision.blobs import border
 from enhstream.vision.matte import coverage, matte
 from enhstream.vision.resample import fitted, resized
@@ -22,11 +23,20 @@ class Upscale(Rehearsed):
 
     wants = ("scores", "labels", "mask", "small", "opacity")
     gives = ("alpha", "mask")
+    rehearsals = ({"hair": 1},)
 
     radius: int = Field(2, ge=1, le=6, description="How far colours are compared, in working pixels.")
     trust: float = Field(0.9, ge=0, le=1, description="How much edges count; 0 only interpolates.")
     sharpness: float = Field(4, ge=1, le=20, description="Higher gives a harder edge.")
     passes: int = Field(1, ge=1, le=4, description="Steps to enlarge in. More follow finer detail.")
+
+    hair: int = Field(
+        0,
+        ge=0,
+        le=6,
+        description="How far from the outline colour alone may give a soft alpha, in working pixels.",
+        json_schema_extra=ADDED,
+    )
 
     def check(self, layers: set[str]) -> None:
         if not layers & {"scores", "labels", "mask"}:
@@ -49,7 +59,7 @@ class Upscale(Rehearsed):
             larger = resized(frame.image, fitted(frame.image.shape, round(size)))
             alpha = matte(cover, small, larger, self.radius, self.trust, self.sharpness / 2)
             cover, small = alpha * np.float32(1 / 255), larger
-        return matte(cover, small, frame.image, self.radius, self.trust, self.sharpness)
+        return matte(cover, small, frame.image, self.radius, self.trust, self.sharpness, self.hair)
 
 
 def _scores(frame: Frame) -> np.ndarray:

@@ -75,7 +75,8 @@ class Contract:
         check_info({key: value for key, value in result.info.items() if value is not frame.info.get(key)})
         placed = result if result.index or result.time else frame
         parts = {"image": result.image, "index": placed.index, "time": placed.time}
-        return frame.altered(**parts, layers=MappingProxyType(layers)).with_info(**result.info)
+        merged = frame.altered(**parts, layers=MappingProxyType(layers)).with_info(**result.info)
+        return merged.with_info(cut=True) if frame.info.get("cut") else merged
 
 
 def checked(

@@ -21,6 +21,7 @@ class Playhead(Sink):
     """Holds a live source's newest frame, or a file's last frame at or before the clock's time."""
 
     wants = ("*",)
+    waits_for_caller = True
 
     _changed: threading.Condition = PrivateAttr(default_factory=threading.Condition)
     _frame: Frame | None = None

@@ -10,6 +10,8 @@ from enhstream.errors import Misuse
 from enhstream.stream.commands import Command, Request
 from enhstream.stream.frame import End, Frame, Stream
 
+ADDED: dict[str, Any] = {"added": True}
+"""A field's `json_schema_extra`, if its default does what the stage did before it had the field."""
 DECLARATIONS = ("needs", "wants", "gives", "changes", "needs_sides", "wants_sides", "serves")
 
 
@@ -49,6 +51,8 @@ class Stage(BaseModel):
     needs_sides: ClassVar[tuple[str, ...]] = ()
     wants_sides: ClassVar[tuple[str, ...]] = ()
     serves: ClassVar[tuple[str, ...]] = ()
+    waits_for_caller: ClassVar[bool] = False
+    """True if it holds each frame until someone takes it, so that a long wait is no hang."""
 
     _stopping: threading.Event = PrivateAttr(default_factory=threading.Event)
 
@@ -61,6 +65,14 @@ class Stage(BaseModel):
     def draws_transparency(self) -> bool:
         """Whether the `picture` that it gives is RGBA."""
         return False
+
+    def fingerprint(self) -> list[Any]:
+        """JSON-able: all that decides the stage's results. A search resumes only while it stays the same."""
+        fields = type(self).model_fields.items()
+        idle = {
+            name for name, f in fields if f.json_schema_extra == ADDED and getattr(self, name) == f.default
+        }
+        return [type(self).__name__, self.model_dump(mode="json", exclude=idle)]
 
     def reads(self) -> frozenset[str]:
         """Every layer that the stage sees."""

@@ -50,14 +50,21 @@ class Walker:
         """The message as it came, and as it left each stage."""
         if isinstance(message, Packet):
             self._count += 1
-            self._sides.command(message.settings)
-            message = message._replace(number=self._count, sides=self._sides.at(message.frame.time))
+            if any(self._sampled.values()):
+                self._sides.command(message.settings)
+                message = message._replace(number=self._count, sides=self._sides.at(message.frame.time))
         passed: dict[str, Message] = {"": message}
         for name, node in self.nodes.items():
-            sampled = self._sampled[name]
-            news = sampled and [(n, news) for n in sampled if isinstance(news := passed.get(n), Packet)]
-            passed[name] = node.pass_on(passed[self._above[name]], news or ())
+            news = self._news(name, passed) if self._sampled[name] else ()
+            passed[name] = node.pass_on(passed[self._above[name]], news)
         return list(passed.values())
+
+    def _news(self, name: str, passed: dict[str, Message]) -> list[tuple[str, Packet]]:
+        return [
+            (other, result)
+            for other in self._sampled[name]
+            if isinstance(result := passed.get(other), Packet)
+        ]
 
     def process(self, frame: Frame, commands: Iterable[Command] = ()) -> Packet:
         """The frame as it leaves the last stage."""

@@ -14,8 +14,10 @@ busy: dict[Any, float] = {}
 
 def busy_stages(seconds: float = 0) -> str:
     """Such as "stage 'segment'": those that have been at one thing for this long, the longest first."""
-    waits = sorted(busy.copy().items(), key=lambda item: item[1])
-    return ", ".join(f"stage '{node.name}'" for node, since in waits if perf_counter() - since >= seconds)
+    waits = sorted(
+        (since, node.name) for node, since in busy.copy().items() if not node.stage.waits_for_caller
+    )
+    return ", ".join(f"stage '{name}'" for since, name in waits if perf_counter() - since >= seconds)
 
 
 @cache

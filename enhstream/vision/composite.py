@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from enhstream.graph.jit import kernel
+from enhstream.vision.fringe import own_colours
 from enhstream.vision.resample import fitted, frozen, resized
 
 _BLUR_SIZE = 160
@@ -16,14 +17,14 @@ def tinted(image: np.ndarray, alpha: np.ndarray, colour: tuple[int, int, int], s
 
 def cut_out(image: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """RGBA. Fully transparent pixels are black, so the file does not hold the background."""
-    result = np.zeros((*alpha.shape, 4), np.uint8)
-    _paste(frozen(image), frozen(alpha), result)
-    return result
+    result = cv2.cvtColor(own_colours(image, alpha), cv2.COLOR_RGB2RGBA)
+    cv2.insertChannel(alpha, result, 3)
+    return cv2.copyTo(result, alpha)
 
 
 def before(image: np.ndarray, alpha: np.ndarray, background: np.ndarray) -> np.ndarray:
     """The subject before `background`, which is written over."""
-    _paste(frozen(image), frozen(alpha), background)
+    _blend(own_colours(image, alpha), frozen(alpha), background)
     return background
 
 
@@ -54,17 +55,6 @@ def covering(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 @kernel
-def _extent(row: np.ndarray) -> tuple[int, int]:
-    """The columns between which a row of alpha is not zero."""
-    first, last = 0, len(row)
-    while first < last and row[first] == 0:
-        first += 1
-    while first < last and row[last - 1] == 0:
-        last -= 1
-    return first, last
-
-
-@kernel
 def _tint(image: np.ndarray, alpha: np.ndarray, colour: np.ndarray, strength: np.uint16) -> np.ndarray:
     result = np.empty_like(image)
     covers, before, after = alpha.reshape(-1), image.reshape(-1), result.reshape(-1)
@@ -81,31 +71,11 @@ def _tint(image: np.ndarray, alpha: np.ndarray, colour: np.ndarray, strength: np
 
 
 @kernel
-def _paste(image: np.ndarray, alpha: np.ndarray, target: np.ndarray) -> None:
-    """Blend the subject into an RGB target, or copy it with its alpha into an RGBA one."""
-    height, width = alpha.shape
-    transparent = target.shape[2] == 4
-    for y in range(height):
-        first, last = _extent(alpha[y])
-        for x in range(max(first, 0), last):
-            cover = np.int64(alpha[y, x])
-            if cover == 0:
-                continue
-            red, green, blue = np.int64(image[y, x, 0]), np.int64(image[y, x, 1]), np.int64(image[y, x, 2])
-            if cover < 255:
-                # An edge pixel holds some of the old background: take the colour of firmer neighbours.
-                total = cover**4
-                red, green, blue = red * total, green * total, blue * total
-                for v in range(max(y - 2, 0), min(y + 3, height), 2):
-                    for u in range(max(x - 2, 0), min(x + 3, width), 2):
-                        weight = np.int64(alpha[v, u]) ** 4 if alpha[v, u] > cover + 32 else 0
-                        red, green = red + weight * image[v, u, 0], green + weight * image[v, u, 1]
-                        blue, total = blue + weight * image[v, u, 2], total + weight
-                red, green, blue = red // total, green // total, blue // total
-                if not transparent:
-                    red = (red * cover + target[y, x, 0] * (255 - cover)) // 255
-                    green = (green * cover + target[y, x, 1] * (255 - cover)) // 255
-                    blue = (blue * cover + target[y, x, 2] * (255 - cover)) // 255
-            target[y, x, 0], target[y, x, 1], target[y, x, 2] = red, green, blue
-            if transparent:
-                target[y, x, 3] = cover
+def _blend(colours: np.ndarray, alpha: np.ndarray, target: np.ndarray) -> None:
+    covers, front, back = alpha.reshape(-1), colours.reshape(-1), target.reshape(-1)
+    for i in range(len(covers)):
+        cover = np.uint16(covers[i])
+        cover, rest = np.uint16(cover + (cover >> 7)), np.uint16(256 - cover - (cover >> 7))
+        back[3 * i] = np.uint16(front[3 * i] * cover + back[3 * i] * rest) >> 8
+        back[3 * i + 1] = np.uint16(front[3 * i + 1] * cover + back[3 * i + 1] * rest) >> 8
+        back[3 * i + 2] = np.uint16(front[3 * i + 2] * cover + back[3 * i + 2] * rest) >> 8

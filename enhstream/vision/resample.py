@@ -5,6 +5,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+Window = tuple[slice, slice]
+
 _LARGE = 300_000
 """Pixels. Above this, halving first pays: it is several times quicker than any other factor."""
 
@@ -57,3 +59,24 @@ def frozen(array: np.ndarray) -> np.ndarray:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def around(mask: np.ndarray, margin: float) -> Window | None:
+    """A window `margin` times the size of what is marked, and less oblong; None if nothing is."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    if not width:
+        return None
+
+    def span(start: int, length: int, limit: int) -> slice:
+        evened = np.sqrt(length * np.sqrt(width * height))
+        size = min(limit, max(1, round(max(1.2 * margin * evened, margin * length, max(mask.shape) / 5))))
+        first = min(max(round(start + (length - size) / 2), 0), limit - size)
+        return slice(first, first + size)
+
+    return span(y, height, mask.shape[0]), span(x, width, mask.shape[1])
+
+
+def part_of(image: np.ndarray, window: Window, shape: tuple[int, ...]) -> np.ndarray:
+    """The part of `image` that `window` covers on a smaller plane of `shape`."""
+    scales = zip(window, np.divide(image.shape[:2], shape[:2]), strict=True)
+    return image[tuple(slice(round(side.start * scale), round(side.stop * scale)) for side, scale in scales)]

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -66,6 +67,18 @@ def test_the_mean_is_over_frames_and_then_over_videos(tmp_path):
     assert (figures["iou"], figures["flicker"]) == (0.75, 0.5)
 
 
+def test_only_labelled_frames_are_scored_with_the_worst_and_the_clean(tmp_path):
+    picture, mask = scene()
+    nobody = np.zeros_like(mask)
+    frames = [(picture, mask), (picture * 0, mask), (picture * 0, nobody), (picture, nobody), (picture, mask)]
+    make_video(tmp_path, "clip", frames)
+    for index in (1, 4):
+        (tmp_path / f"masks/clip/{index:05d}.png").unlink()
+    figures = score(tmp_path)
+    assert (figures["frames"], figures["iou"], figures["worst_frame_iou"]) == (3, pytest.approx(2 / 3), 0)
+    assert (figures["empty_frames"], figures["clean_empty_frames"], figures["flicker"]) == (2, 0.5, 1)
+
+
 def test_a_first_mask_is_given_and_its_frame_left_out(tmp_path):
     make_video(tmp_path, "clip", [scene(), scene(shift=6)])
     told = pipeline(plugin("Told"))
@@ -92,8 +105,7 @@ def test_only_the_thesis_protocol_takes_the_better_side(tmp_path):
             r"1\.png is 6×5, but 1\.png is 32×24",
         ),
         (lambda root: (root / "images/1.png").write_bytes(b"no"), r"images.1\.png"),
-        (lambda root: (root / "masks/clip/00001.png").unlink(), r"00001\.png is missing"),
-        (lambda root: (root / "masks/clip/00002.png").unlink(), r"00002\.png is missing"),
+        (lambda root: shutil.rmtree(root / "masks/clip"), r"00000\.png is missing"),
         (lambda root: save(root / "masks/clip/00003.png", scene()[1]), r"00003\.png has no frame"),
         (lambda root: (root / "masks").rename(root / "other"), "no labelled data here"),
     ],

@@ -11,11 +11,13 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_limits
 
+from enhstream.api.configs import load
 from enhstream.errors import UserError
 from enhstream.offline.datasets import Item, find_items
 from enhstream.offline.evaluation import evaluate
 from enhstream.offline.scoring import Score
 from enhstream.offline.search.gaussian import opening
+from enhstream.offline.search.journal import fingerprint
 from enhstream.offline.search.objective import Objective
 from enhstream.offline.search.plan import read_plan
 from enhstream.offline.search.proposals import propose
@@ -174,6 +176,12 @@ def test_a_stored_format_1_journal_resumes(tmp_path):
     shutil.copy(stored, tmp_path / "trials.jsonl")
     assert len(search(*stored_study(tmp_path), tmp_path, 4).trials) == 4
     assert lines(tmp_path / "trials.jsonl")[:3] == lines(stored)
+
+
+def test_the_fingerprints_of_unchanged_methods_are_those_of_format_1():
+    stages = load("ncut").build()
+    whole = [stages[entry.name].fingerprint() for entry in load("ncut").trunk("mask")]
+    assert fingerprint(whole) == "1a7338c7906b"
 
 
 def test_failed_trials_are_recorded_and_text_stays_text(tmp_path, data):

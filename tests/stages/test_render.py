@@ -39,6 +39,24 @@ def test_soft_edges_take_the_subjects_colour():
     assert np.abs(cutout[(alpha > 60) & (alpha < 200), :3].astype(int) - BLUE).mean() < 12
 
 
+@pytest.mark.parametrize("style", ["cutout", "replace", "blur"])
+def test_no_old_background_stays_in_the_rim_even_where_alpha_is_full(style):
+    green, pink = (20, 200, 40), (200, 60, 150)
+    soft = cv2.GaussianBlur(painted(wall(colour=green, texture=0), (MASK, pink)), (0, 0), 1.3)
+    rim = MASK & ~cv2.erode(MASK.view(np.uint8), None, iterations=2).view(bool)
+
+    def green_share(picture):
+        return np.mean((picture[rim][:, 1].astype(int) - pink[1]) / (green[1] - pink[1]))
+
+    assert green_share(soft) > 0.15 and abs(green_share(rendered(soft, style=style))) < 0.04
+
+
+def test_the_rim_keeps_a_pattern_of_its_own():
+    stripes = painted(PICTURE, (MASK & (np.indices(MASK.shape)[0] % 4 < 2), (0, 0, 90)))
+    difference = np.abs(rendered(stripes, style="cutout")[..., :3].astype(int) - stripes)
+    assert difference[MASK].mean() < 1 and not difference[disc(160, 120, 45)].any()
+
+
 def test_blur_keeps_the_subject_and_has_no_glow():
     blurred = rendered(style="blur")
     assert (blurred[MASK] == BLUE).all()

@@ -19,6 +19,17 @@ def test_the_edge_follows_the_picture_and_has_no_halo(passes):
     assert frame.alpha[~STAR].mean() < 0.3 and frame.alpha[STAR].mean() > 253
 
 
+def test_hair_gets_its_own_soft_alpha():
+    head = disc(240, 180, 90, SHAPE)
+    wisps = disc(240, 180, 95, SHAPE) & ~head & (np.indices(SHAPE).sum(axis=0) % 6 < 2)
+    truth = head + 0.4 * wisps
+    picture = (truth[..., None] * (40, 30, 20) + (1 - truth[..., None]) * wall(SHAPE)).astype(np.uint8)
+    layers = {"scores": resized(head.astype(np.float32), (90, 120))}
+    hard, soft = (through([{"upscale": {"hair": hair}}], [(picture, layers)])[0].alpha for hair in (0, 2))
+    assert 70 < soft[wisps].mean() < 130 and soft[truth == 0].mean() < 0.5 and soft[head].mean() > 254
+    assert np.abs(soft - 255 * truth).mean() < np.abs(hard - 255 * truth).mean() / 2
+
+
 def test_a_full_size_result_is_left_alone():
     mask = np.random.default_rng(0).random(SHAPE) > 0.5
     (frame,) = through(["upscale"], [(wall(SHAPE), {"scores": mask.astype(np.float32)})])

@@ -53,7 +53,7 @@ class Stray(Stage):
 
 class Fresh(Stage):
     def process(self, frame):
-        return Frame(255 - frame.image)
+        return Frame(255 - frame.image, info={"cut": False})
 
 
 class Dim(Stage):
@@ -153,14 +153,10 @@ def test_a_new_frame_swallows_no_command_layer_or_time(worker):
 def test_adjusting_the_prior_leaves_tracking_on():
     movers = [disc(60 + 5 * n, 150, 30) for n in range(20)]
     pictures = [painted(wall(), (disc(250, 70, 35), RED), (mover, BLUE)) for mover in movers]
-    plain, dimmed = (
-        through(["resize", "motion", "saliency", *extra, "segment", "upscale"], pictures)[-1].mask
-        for extra in ([], [own("Dim")])
-    )
-    framewise = through(["resize", "saliency", {"segment": {"subject": "prior"}}, "upscale"], pictures)[
-        -1
-    ].mask
-    assert iou(dimmed, plain) > 0.99 > iou(framewise, plain)
+    stages = ["resize", "motion", "saliency", own("Dim"), {"segment": {"subject": "moving"}}, "upscale"]
+    last = through(stages, pictures)[-1]
+    assert last["prior"][44, 156] > 0.5  # the red disc stands out, so only tracking leaves it out
+    assert iou(last.mask, movers[-1]) > 0.9
 
 
 @WORKERS

@@ -69,7 +69,7 @@ class _Study:
                 )
         built = [plan.config[entry.name].build() for entry in stages]
         parts = {
-            "pipeline": [(type(stage).__name__, stage.model_dump(mode="json")) for stage in built],
+            "pipeline": [stage.fingerprint() for stage in built],
             "parameters": [(name, asdict(axis)) for name, axis in plan.space.items()],
             "objective": plan.objective.model_dump(exclude_defaults=True),
             "algorithm": plan.options.algorithm,

@@ -1,23 +1,19 @@
 """The default method: a prior-guided cut that follows its subject through video."""
 
-from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-import numpy as np
 from pydantic import Field
 
-from enhstream.media.masks import read_mask
 from enhstream.stages.subject import network
-from enhstream.stages.subject.choice import SELECT, Select
-from enhstream.stages.subject.cut import PriorCut
+from enhstream.stages.subject.choosing import Choosing
 from enhstream.stages.subject.picking import pick
 from enhstream.stages.subject.tracker import Tracker
-from enhstream.stream.commands import Request
-from enhstream.stream.frame import Frame, Stream
+from enhstream.stream.frame import Frame
+from enhstream.vision.network import digest
 from enhstream.vision.resample import resized
 
 
-class Guided(PriorCut):
+class Guided(Choosing):
     """Cut out what a prior points at: a biased normalised cut on superpixels, then min-cut on pixels.
 
     The subject is the user's choice if there is one, followed from then on; else what has moved; else what
@@ -28,7 +24,6 @@ class Guided(PriorCut):
     needs = ("small", "prior")
     wants = ("guess", "flow", "motion")
     gives = ("scores",)
-    serves = (SELECT,)
 
     subject: Literal["auto", "moving", "prior"] = Field(
         "auto", description="`moving` leaves out whatever rests, such as a body; `prior` ignores the past."
@@ -36,33 +31,15 @@ class Guided(PriorCut):
     closer_look: bool = Field(
         False, description="In a still or a first frame, run the network again on the subject alone."
     )
-    box: tuple[float, float, float, float] | None = Field(
-        None, description="[x, y, width, height] around it."
-    )
-    points: list[tuple[float, float]] = Field([], description="[x, y] points on the subject.")
-    not_points: list[tuple[float, float]] = Field([], description="[x, y] points off the subject.")
-    first_mask: Path | None = Field(None, description="A picture of the subject's mask.")
 
     _tracker: Tracker | None = None
-    _choices: list[Select] = []  # for the next frame
-    _first_mask: np.ndarray | None = None
 
-    def open(self) -> None:
-        self._first_mask = read_mask(self.first_mask) if self.first_mask else None
-        super().open()
-
-    def begin(self, stream: Stream) -> None:
-        for request in Select(
-            tuple(self.points), tuple(self.not_points), self.box, self._first_mask
-        ).requests():
-            self.obey(request)
-
-    def obey(self, request: Request) -> None:
-        if request.name == SELECT:
-            self._choices.append(Select(**request.arguments))
+    def fingerprint(self) -> list[Any]:
+        return [*super().fingerprint(), digest("subject")]
 
     def reset(self) -> None:
-        self._tracker, self._choices = None, []
+        super().reset()
+        self._tracker = None
 
     def process(self, frame: Frame) -> Frame:
         small = frame["small"]
@@ -77,8 +54,7 @@ class Guided(PriorCut):
             scores = tracker.step(seen, self.cut, self.subject == "moving")
         else:
             scores = self.cut(small, prior)
-        choices, self._choices = self._choices, []
-        for choice in choices:
+        for choice in self._take_choices():
             scores = pick(seen, choice, scores, self.cut)
             tracker.choose(seen, scores)
         return frame.with_layers(scores=scores)

@@ -7,32 +7,25 @@ from enhstream.graph.biased import affinities, biased_cut, patch_means, superpix
 from enhstream.graph.density import color_bins, color_density, color_log_odds
 from enhstream.graph.mincut import min_cut
 from enhstream.stages.rehearsal import Rehearsed
+from enhstream.vision.network import chance_of, log_odds
 
 _MARGIN = 0.2
 """Scores stay this far from 0.5 on the side that min-cut chose."""
-
-
-def log_odds(chance: np.ndarray, floor: float = 0.01) -> np.ndarray:
-    return np.log((chance + np.float32(floor)) / (np.float32(1 + floor) - chance))
-
-
-def chance_of(odds: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(odds / 2)
 
 
 class PriorCut(Rehearsed):
     """The parameters and steps of the cut, apart from where its prior comes from."""
 
     patches: int = Field(500, ge=50, le=2000, description="How many superpixels the cut works on.")
-    sigma_color: float = Field(2, ge=0.3, le=40, description="The Lab distance over which affinity falls.")
-    sigma_space: float = Field(1.5, ge=0.2, le=30, description="The same for distance, in superpixels.")
-    bias: float = Field(0.1, ge=0.005, le=5, description="How firmly a superpixel holds to a sure prior.")
+    sigma_color: float = Field(1, ge=0.3, le=40, description="The Lab distance over which affinity falls.")
+    sigma_space: float = Field(2.5, ge=0.2, le=30, description="The same for distance, in superpixels.")
+    bias: float = Field(0.3, ge=0.005, le=5, description="How firmly a superpixel holds to a sure prior.")
     cut_weight: float = Field(0.6, ge=0, le=2, description="How much the biased cut counts; 0 leaves it out.")
     color_weight: float = Field(
         0.25, ge=0, le=2, description="How much the two sides' colour densities count."
     )
     smoothness: float = Field(
-        2, ge=0, le=20, description="The cost of an outline in min-cut; 0 leaves it out."
+        3, ge=0, le=20, description="The cost of an outline in min-cut; 0 leaves it out."
     )
 
     def cut(self, small: np.ndarray, prior: np.ndarray, pins: np.ndarray | None = None) -> np.ndarray:

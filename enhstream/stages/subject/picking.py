@@ -8,9 +8,9 @@ import numpy as np
 from enhstream.errors import UserError
 from enhstream.stages.subject import network
 from enhstream.stages.subject.choice import Select
-from enhstream.stages.subject.cut import chance_of, log_odds
 from enhstream.stream.frame import Frame
 from enhstream.vision.blobs import grown
+from enhstream.vision.network import chance_of, log_odds
 from enhstream.vision.resample import resized
 
 _BOX_HINT = 0.5

@@ -136,7 +136,8 @@ class Plate:
         idle = (pieces.sum(self._idle * familiar) / areas + seconds * pace).clip(-_CREDIT, 1)
         self._idle = np.where(familiar, pieces.paint(idle.astype(np.float32)), self._idle * subject)
         swaying = pieces.paint(alive & (idle < -0.5) & (areas > 0.01 * subject.size)) & familiar & salient
-        scenery = pieces.paint(rests & (idle >= 1)) & ~different
+        stands_out = pieces.sum(salient & familiar) > areas / 2
+        scenery = pieces.paint(rests & (idle >= 1) & ~stands_out) & ~different & ~salient
         self._sure = np.maximum(self._sure * (1 - np.float32(0.3) * swaying), scenery)
         return swaying & (self._sure < 0.3), scenery
 

@@ -8,17 +8,19 @@ import numpy as np
 
 from enhstream.stages.subject import network
 from enhstream.stages.subject.activity import Activity
-from enhstream.stages.subject.cut import chance_of, log_odds
 from enhstream.stages.subject.lead import Lead
 from enhstream.stages.subject.looks import Looks
 from enhstream.stages.subject.plate import Plate
 from enhstream.stream.frame import Frame
 from enhstream.vision.blobs import Blobs, grown
 from enhstream.vision.change import ramp
+from enhstream.vision.network import chance_of, log_odds
 from enhstream.vision.resample import resized, warped
 
 Cut = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
+_KEPT = 0.95
+"""How sure both the last mask and the guess must be, for a pixel to be kept whatever else says."""
 _BACKGROUND_ODDS = 3
 """Enough to shed a mouse that a hand has passed over, but not to overrule a network that is sure."""
 
@@ -64,14 +66,18 @@ class Tracker:
     def step(self, frame: Frame, cut: Cut, moving_only: bool) -> np.ndarray:
         """The scores of the next frame."""
         small, guess = frame["small"], frame["prior"]
+        # What was the subject, and still stands out, stays the subject however long it rests.
+        kept = np.minimum(warped(self.scores, frame.layers.get("flow")), guess)
+        kept *= (kept > _KEPT) & (not (moving_only or self.looks))
         lead = self._lead(frame, moving_only)
         self._has_moved |= bool(lead and lead.moved)
         if lead and (self.looks or self._has_moved):
             lead, colours = self.looks.narrow(small, lead) if self.looks else (lead, 0)
-            rough = np.maximum(ramp(lead.last, 0.2, 0.8), lead.seeds)
+            rough = np.maximum(ramp(np.maximum(lead.last, kept), 0.2, 0.8), lead.seeds)
             odds = log_odds(network.follow(frame.image, rough, lead.motion))
             odds += colours - _BACKGROUND_ODDS * lead.background
-            self.scores = self._prune(cut(small, chance_of(odds)), rough, moving_only)
+            scores = cut(small, np.maximum(chance_of(odds), kept))
+            self.scores = self._prune(scores, rough, kept, moving_only)
         else:
             self.scores = np.zeros_like(guess) if moving_only else cut(small, guess)
         if lead and self._plate:
@@ -96,11 +102,14 @@ class Tracker:
         seconds = None if self.looks else min(max(float(frame.time - before), 0.01), 0.2)
         return self._plate.lead(small, last, guess * (not moving_only), self._activity, seconds)
 
-    def _prune(self, scores: np.ndarray, rough: np.ndarray, moving_only: bool) -> np.ndarray:
+    def _prune(
+        self, scores: np.ndarray, rough: np.ndarray, kept: np.ndarray, moving_only: bool
+    ) -> np.ndarray:
         parts = Blobs(scores > 0.5)
         false = parts.mean(rough) < 0.15  # the network's own idea, which nothing pointed at
         if self._plate:
             false |= self._plate.false(parts, self._activity)
         if not self.looks and (moving_only or not self._plate):
             false |= self._activity.minor(parts)
+        false &= parts.mean(kept) < 0.5
         return scores * ~grown(parts.paint(false)) if false[1:].any() else scores

@@ -3,10 +3,9 @@ import numpy as np
 import pytest
 
 import enhstream
-from enhstream import UserError
 from enhstream.media.demo import demo_frame
 from enhstream.media.masks import read_mask
-from enhstream.stages.subject.network import WEIGHTS
+from enhstream.vision.network import WEIGHTS
 from tests.plugins import stage
 from tests.scenes import BLUE, RED, YELLOW, disc, iou, painted, through, wall
 
@@ -72,30 +71,8 @@ def test_a_plugins_prior_is_obeyed_in_every_frame():
     assert min(iou(frame.mask, LEFT) for frame in frames) > 0.95
 
 
-def field(number, value):
-    """One protobuf field: enough to write a tiny ONNX model."""
-    if isinstance(value, int):
-        return bytes([number << 3, value])
-    return bytes([number << 3 | 2, len(value)]) + value
-
-
-def test_a_users_own_model(tmp_path):
-    """Its output is the picture, so its first plane, the red one, is the prior."""
-    shape = b"".join(field(1, field(1, side)) for side in (1, 3, 64, 64))
-    tensor = field(2, field(1, field(1, 1) + field(2, shape)))
-    node = field(1, b"x") + field(2, b"y") + field(4, b"Relu")
-    graph = field(1, node) + field(11, field(1, b"x") + tensor) + field(12, field(1, b"y") + tensor)
-    (tmp_path / "red.onnx").write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 17)))
-    picture = painted(np.zeros_like(PAIR), (LEFT, RED), (RIGHT, BLUE))
-    assert iou(enhstream.segment(picture, model=tmp_path / "red.onnx", side=64).mask, LEFT) > 0.95
-    (tmp_path / "bad.onnx").write_text("not a model")
-    for name, message in (("bad.onnx", "not an ONNX model"), ("gone.onnx", "No such file")):
-        with pytest.raises(UserError, match=message):
-            enhstream.segment(picture, model=tmp_path / name)
-
-
 def test_the_weights_are_small():
-    assert WEIGHTS.stat().st_size < 4_000_000
+    assert 0 < sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 12_000_000
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,7 @@ def test_a_chosen_subject_is_known_when_it_returns():
 def test_a_correction_lasts():
     picture = painted(WALL, (POSTER, RED), (arm(100), BLUE))
     with Pipeline.from_config("guided") as pipeline:
+        pipeline.select(mask=POSTER | arm(100))
         assert iou(pipeline.step(picture).mask, POSTER | arm(100)) > 0.9
         pipeline.select(not_points=[(250, 70)], correct=True)
         assert min(iou(pipeline.step(picture).mask, arm(100)) for _ in range(10)) > 0.9

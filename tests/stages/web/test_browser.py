@@ -92,6 +92,9 @@ def test_each_kind_of_control_changes_the_picture(page):
         do(lambda: page.get_by_label("green").select_option("250"), [100, 250, 250, 255])
         do(page.get_by_role("button", name="cutout").click, [0, 0, 0, 0])
 
+        for _ in range(2):  # until the page has heard of those changes, it may still redraw the box
+            with page.expect_response("**/state"):
+                pass
         red.fill("999")
         red.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text("less than or equal to 255")
@@ -155,6 +158,9 @@ def test_a_click_changes_the_mask_of_a_finished_still_and_reset_undoes_it(page, 
     with running(*config.to_document()["stages"]) as run:
         page.goto(run.stages["web"].address)
         page.get_by_role("button", name="mask").click()
+        wait_for_pixel(page, 0.5, 0.5, black)  # a disc is nobody
+        page.get_by_role("button", name="guided").click()
+        expect(page.get_by_role("button", name="guided")).to_have_attribute("aria-pressed", "true")
         wait_for_pixel(page, 0.5, 0.5, white)
         wait_for_pixel(page, 0.11, 0.15, black)
         expect(page.get_by_role("status")).to_contain_text("Ended")

@@ -1,30 +1,30 @@
-"""Training samples, made afresh from labelled stills.
+"""Batches for the subject network, made afresh from labelled stills.
 
 A sample is a picture, two hints and a target. Without hints the target is whatever stands out. With a rough
 mask as a hint, the target is the object that the mask was made from, and nothing else: that is how the
 network follows a subject through video. The second hint imitates evidence of motion, faults included.
 """
 
-from pathlib import Path
+from dataclasses import replace
 
 import cv2
 import numpy as np
+from camera import Camera
+from data import Stills
+from dice import Dice
+from scenes import Scenes
+from sprites import SKIN
 
 SIDE = 160
 SHAPE = (SIDE, SIDE)
-SKIN = np.array([(0.92, 0.75, 0.65), (0.8, 0.58, 0.46), (0.6, 0.42, 0.32), (0.4, 0.27, 0.2)], np.float32)
 
 Layer = tuple[np.ndarray, np.ndarray]  # RGB and coverage, float32 in 0 to 1
 
 
-def load(folder: Path) -> list[np.ndarray]:
-    """Every picture as RGBA, with its mask for alpha."""
-    pictures = []
-    for path in sorted((folder / "images").iterdir()):
-        mask = cv2.imread(str(folder / "masks" / f"{path.stem}.png"), cv2.IMREAD_GRAYSCALE)
-        if (mask > 127).sum() > 30:
-            pictures.append(np.dstack([cv2.imread(str(path), cv2.IMREAD_COLOR_RGB), mask]))
-    return pictures
+def floats(picture: np.ndarray) -> Layer:
+    return cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB) * np.float32(1 / 255), picture[..., 3] * np.float32(
+        1 / 255
+    )
 
 
 def blur(plane: np.ndarray, sigma: float) -> np.ndarray:
@@ -39,12 +39,22 @@ def shade(picture: np.ndarray, gain: np.ndarray) -> np.ndarray:
     return picture * cv2.merge([gain] * 3)
 
 
-class Sampler:
-    def __init__(self, pictures: list[np.ndarray], seed: int) -> None:
-        self.pictures = pictures
-        self.rng = np.random.default_rng(seed)
+class SubjectBatches(Dice):
+    def __init__(self, stills: Stills, seed: int) -> None:
+        super().__init__(seed)
+        self.pictures = stills.salient + stills.portraits + stills.bodies
+        self.scenes = Scenes(replace(stills, hands=[]), seed)  # so that `hands` can measure this network
         self.grid = np.dstack(np.meshgrid(np.arange(SIDE), np.arange(SIDE))).astype(np.float32)
         self.grain = self.rng.standard_normal((2 * SIDE, 2 * SIDE, 3), np.float32)
+
+    def batch(self, size: int, seen: int) -> tuple[np.ndarray, np.ndarray]:
+        """N×H×W×5 inputs and N×H×W targets, both uint8."""
+        samples = [[cv2.convertScaleAbs(part, alpha=255) for part in self.sample()] for _ in range(size)]
+        inputs, targets = zip(*samples, strict=True)
+        return np.stack(inputs), np.stack(targets)
+
+    def answered(self, chances: np.ndarray) -> None:
+        """Each sample stands alone."""
 
     def sample(self) -> tuple[np.ndarray, np.ndarray]:
         """H×W×5 inputs and the H×W target."""
@@ -58,21 +68,10 @@ class Sampler:
                 motion = self.motion(target, others)
         return cv2.merge([*cv2.split(self.camera(picture)), rough, motion]), target
 
-    # Randomness
-
-    def chance(self, probability: float) -> bool:
-        return self.rng.random() < probability
-
-    def between(self, low: float, high: float) -> float:
-        return low + (high - low) * self.rng.random()
-
-    def ratio(self, low: float, high: float) -> float:
-        return low * (high / low) ** self.rng.random()
+    # Noise
 
     def field(self, cells: int, channels: int = 1) -> np.ndarray:
-        """Smooth noise of about unit size."""
-        noise = self.rng.standard_normal((cells, cells, channels), np.float32)
-        return cv2.resize(noise, SHAPE, interpolation=cv2.INTER_CUBIC)
+        return self.noise(SHAPE, cells, channels)
 
     def patches(self, cells: int, rarity: float) -> np.ndarray:
         return np.clip((self.field(cells) - rarity) * 4, 0, 1)
@@ -95,9 +94,7 @@ class Sampler:
         linear = np.array([[cos, -sin], [sin, cos]]) * [width * self.rng.choice((-1, 1)), height] / SIDE
         matrix = np.column_stack([linear, np.array([x, y]) - 0.5 - linear.sum(1) * (SIDE - 1) / 2])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        seen = cv2.warpAffine(picture, matrix, SHAPE, flags=flags, borderMode=cv2.BORDER_REFLECT)
-        rgb = cv2.cvtColor(seen, cv2.COLOR_RGBA2RGB)
-        return rgb * np.float32(1 / 255), seen[..., 3] * np.float32(1 / 255)
+        return floats(cv2.warpAffine(picture, matrix, SHAPE, flags=flags, borderMode=cv2.BORDER_REFLECT))
 
     def whole(self) -> Layer:
         picture, _ = self.photograph()
@@ -131,10 +128,8 @@ class Sampler:
                     return self.view(picture, x + width / 2, y + height / 2, width, height)[0]
 
     def wall(self) -> np.ndarray:
-        colour = self.rng.random(3, np.float32)
-        colour += (self.between(0.3, 0.95) - colour) * self.rng.choice((0, 0.5, 0.9)).item()
-        light = 1 + self.between(0, 0.12) * self.field(2) + self.between(0, 0.05) * self.field(9)
-        return cv2.merge([light * level for level in colour])
+        self.scenes.shape = SHAPE
+        return floats(self.scenes.wall())[0]
 
     def cutout(self, low: float, high: float) -> Layer:
         """A photograph's subject alone, anywhere in the frame or across its edge."""
@@ -149,31 +144,18 @@ class Sampler:
 
     def limb(self, colour: np.ndarray | None = None) -> Layer:
         """A drawn, shaded arm with fingers that reaches in from an edge."""
-        canvas = np.zeros((2 * SIDE, 2 * SIDE), np.uint8)
-        palm, size = self.rng.uniform(0.25, 0.75, 2) * 2 * SIDE, self.ratio(14, 55)
-        heading = -np.pi / 2 + self.between(-1, 1) * self.rng.choice((0.7, np.pi))
-
-        def stroke(start: np.ndarray, angle: float, length: float, width: float) -> np.ndarray:
-            end = start + length * np.array([np.cos(angle), np.sin(angle)])
-            cv2.line(canvas, start.astype(int).tolist(), end.astype(int).tolist(), 255, max(2, int(width)))
-            return end
-
-        joint, width, bend = palm, size * self.between(1.1, 1.5), self.between(-0.06, 0.06)
-        for step in range(10):
-            joint = stroke(joint, heading + np.pi + bend * step, 45, width * (1 + 0.07 * step))
-        stroke(palm, heading, 0.4 * size, 1.9 * size)
-        spread = self.between(0.1, 0.4)
-        for finger in (-3.2, -1.5, -0.5, 0.5, 1.5):
-            root = stroke(palm, heading + 0.42 * finger, size, 0.5 * size)
-            length = size * (self.between(1.1, 1.8) if self.chance(0.6) else 0.4)
-            stroke(root, heading + spread * finger + self.between(-0.1, 0.1), length, 0.42 * size)
-        cover = cv2.resize(canvas, SHAPE, interpolation=cv2.INTER_AREA) * np.float32(1 / 255)
         if colour is None:
-            colour = SKIN[self.rng.integers(len(SKIN))] if self.chance(0.55) else self.rng.random(3) ** 2
-        relief = blur(cover, size / 8)
-        light = 0.9 + self.between(0, 0.6) * (self.shifted(relief, 5) - 0.8) + 0.07 * self.field(8)
-        light += self.between(0, 0.8) * (self.scenery()[..., 1] - 0.5) * self.chance(0.4)
-        return cv2.merge([light * float(level) for level in colour]), cover
+            colour = self.one_of(SKIN) / 255 if self.chance(0.55) else self.rng.random(3) ** 2
+        self.scenes.shape = SHAPE
+        arm = self.scenes.reaching(self.scenes.drawn_arm(255 * colour.clip(0, 1)), 0.35, 1.3, 0.5)
+        return floats(cv2.cvtColor(arm.layer(SHAPE), cv2.COLOR_mRGBA2RGBA))
+
+    def sitters(self) -> Layer:
+        """People in a room, as a wide camera shows them."""
+        self.scenes.shape = self.one_of(((128, 224), (144, 192), SHAPE))
+        drawn = self.scenes.draw(self.scenes.call() if self.chance(0.7) else self.scenes.group())
+        drawn[..., :3] = Camera(self).shoot(drawn)
+        return floats(cv2.resize(drawn, SHAPE))
 
     def place(self, picture: np.ndarray, layer: Layer) -> np.ndarray:
         """Put a layer before a picture, often with a cast shadow."""
@@ -192,9 +174,11 @@ class Sampler:
 
     def salient_scene(self) -> Layer:
         kind = self.rng.random()
-        if kind < 0.72:
+        if kind < 0.08:
+            return self.sitters()
+        if kind < 0.75:
             return self.whole()
-        if kind < 0.85:  # cut by the frame's edge
+        if kind < 0.86:  # cut by the frame's edge
             return self.around(0.8, 1.8, 0.45)
         background = self.wall() if self.chance(0.6) else self.scenery()
         if kind < 0.89:  # no subject, though perhaps its shadow
@@ -207,6 +191,8 @@ class Sampler:
         """A picture, the subject, and the other objects in it."""
         kind = self.rng.random()
         others = np.zeros(SHAPE, np.float32)
+        if kind < 0.08:
+            return *self.sitters(), others
         if kind < 0.68:
             picture, target = self.around(1.2, 2.4, 0.12) if self.chance(0.85) else self.whole()
             if self.chance(0.25):  # something else, beside or behind the subject
@@ -261,8 +247,8 @@ class Sampler:
     def motion(self, target: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Evidence as sharp as a background model's or as blurred as optical flow's."""
         moving = np.maximum(target, others) if self.chance(0.1) else target
-        if self.chance(0.3):  # only a limb moves
-            moving = moving * self.patches(self.rng.integers(3, 6), self.between(-0.8, 0.6))
+        if self.chance(0.4):  # only a limb moves, or a mouth
+            moving = moving * self.patches(self.rng.integers(3, 8), self.between(-0.8, 1.5))
         if self.chance(0.5):
             moving = moving * (1 - self.patches(self.rng.integers(8, 30), self.between(0.2, 2)))
             if self.chance(0.4):  # a shadow or a ghost

@@ -1,0 +1,43 @@
+"""MediaPipe behind a pipe. It needs NumPy 1, so it runs in an environment of its own: `make peers`.
+
+A request is a height and a width, then RGB bytes. A reply is the CPU seconds taken, then a byte a pixel.
+"""
+
+import struct
+import sys
+import time
+
+import cv2
+import numpy as np
+from mediapipe import solutions
+
+
+def middle_of_face(detector, picture: np.ndarray) -> np.ndarray:
+    """The cheeks and nose of the surest face."""
+    mask, (height, width) = np.zeros(picture.shape[:2], bool), picture.shape[:2]
+    for face in (detector.process(picture).detections or [])[:1]:
+        box = face.location_data.relative_bounding_box
+        top, bottom = (max(0, round(height * (box.ymin + share * box.height))) for share in (0.4, 0.6))
+        left, right = (max(0, round(width * (box.xmin + share * box.width))) for share in (0.25, 0.75))
+        mask[top:bottom, left:right] = True
+    return mask
+
+
+if __name__ == "__main__":
+    cv2.setNumThreads(1)
+    task = sys.argv[1]
+    if task == "face":
+        model = solutions.face_detection.FaceDetection(model_selection=0)
+    else:
+        model = solutions.selfie_segmentation.SelfieSegmentation(("general", "landscape").index(task))
+    while header := sys.stdin.buffer.read(8):
+        height, width = struct.unpack("II", header)
+        picture = np.frombuffer(sys.stdin.buffer.read(3 * height * width), np.uint8).reshape(height, width, 3)
+        started = time.process_time()
+        mask = (
+            middle_of_face(model, picture)
+            if task == "face"
+            else model.process(picture).segmentation_mask > 0.5
+        )
+        sys.stdout.buffer.write(struct.pack("d", time.process_time() - started) + mask.tobytes())
+        sys.stdout.buffer.flush()
