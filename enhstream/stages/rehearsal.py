@@ -10,7 +10,7 @@ from enhstream.stream.stage import Stage
 
 
 class Rehearsed(Stage):
-    """Once in each process, `open` runs a copy of the stage on two tiny frames."""
+    """Once in each process, `open` runs a copy of the stage on a few tiny frames."""
 
     rehearsals: ClassVar[tuple[dict[str, Any], ...]] = ({},)
     """The parameters of each copy: enough to reach every kernel."""
@@ -30,5 +30,5 @@ def _rehearse(cls: type[Rehearsed]) -> None:
     frame = Frame(image, layers=layers | dict.fromkeys(("prior", "guess", "scores"), scores))
     for values in cls.rehearsals:
         stage = cls.model_construct(**values)
-        for _ in range(2):
-            stage.process(frame.with_info(camera="still"))
+        for shown in (frame, frame, frame.only(frame.layers.keys() - {"guess"})):  # last, a plugin's prior
+            stage.process(shown.with_info(camera="still"))

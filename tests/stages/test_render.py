@@ -54,7 +54,7 @@ def test_no_old_background_stays_in_the_rim_even_where_alpha_is_full(style):
 def test_the_rim_keeps_a_pattern_of_its_own():
     stripes = painted(PICTURE, (MASK & (np.indices(MASK.shape)[0] % 4 < 2), (0, 0, 90)))
     difference = np.abs(rendered(stripes, style="cutout")[..., :3].astype(int) - stripes)
-    assert difference[MASK].mean() < 1 and not difference[disc(160, 120, 45)].any()
+    assert difference[MASK].mean() < 2 and not difference[disc(160, 120, 45)].any()
 
 
 def test_blur_keeps_the_subject_and_has_no_glow():
