@@ -2,7 +2,7 @@
 #   enhstream view tcp://127.0.0.1:5555
 stages:
   - capture: {source: "camera:0", width: 1280, height: 720, mirror: true}
-  - use: guided
+  - use: people
   - measure
   - render
   - send: {address: "tcp://127.0.0.1:5555"}  # for other machines: "tcp://*:5555", with keys: DIR

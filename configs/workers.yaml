@@ -1,7 +1,7 @@
-# The default pipeline, with its heavier stages in two processes of their own.
+# The webcam pipeline, with its heavier stages in two processes of their own.
 stages:
   - capture: {source: "camera:0", width: 1280, height: 720, mirror: true}
-  - use: guided
+  - use: people
     set: {motion.worker: cues, saliency.worker: cues, segment.worker: cut, align.worker: cut, smooth.worker: cut}
   - render
   - web
