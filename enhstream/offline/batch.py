@@ -35,9 +35,10 @@ Done = list[Packet] | str
 def is_folder_job(config: Config) -> bool:
     """Whether the stills can be done in any order: each goes from a file of its own to files of its own."""
     sinks = [entry.cls for entry in config if issubclass(entry.cls, Sink)]
-    if config.source.cls is not Capture or set(sinks) != {Folder} or any(entry.worker for entry in config):
+    if set(sinks) != {Folder} or any(entry.worker for entry in config):
         return False
-    return Capture.model_validate(config.source.values).many_streams
+    source = config.source.build()
+    return type(source) is Capture and source.many_streams
 
 
 def run_folder(

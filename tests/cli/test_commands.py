@@ -81,6 +81,7 @@ def test_a_video_with_a_point_and_stats():
         ("segment demo -o out.mp4 --stats gone/s.json", "does not exist"),
         ("run video -i demo -i demo", "2 inputs for 1 source"),
         ("segment demo -o out.mp4 --box 1,2,3,4 --box 5,6,7,8", "--box is given twice"),
+        ("segment . -o out/ --set capture.every=0", "stage 'capture': every cannot be 0"),
         ("stages smoth", "Did you mean 'smooth'?"),
     ],
 )
