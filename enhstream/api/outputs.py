@@ -30,12 +30,10 @@ def with_outputs(config: Config, outputs: list[str]) -> Config:
             after = styled[style]
         kept = old_sinks.get(kind, {}) if kind in ("web", "send") else {}  # such as a port, or keys
         config = config.with_stage(kind, {**kept, **values}, after)
-    for (
-        entry
-    ) in config:  # a picture that nobody takes need not be drawn, unless its side input needs a reader
-        if entry.kind == "render" and not (
-            config.children(entry.name) or config.samplers(entry.name) or entry.sides
-        ):
+    # A picture that nobody takes need not be drawn, unless its side input needs a reader.
+    for entry in config:
+        in_use = config.children(entry.name) or config.samplers(entry.name) or entry.sides
+        if entry.kind == "render" and not in_use:
             config = Config(tuple(other for other in config if other.name != entry.name))
     return config
 

@@ -41,9 +41,8 @@ class Pool:
         ordered: deque[Future[Result]] = deque()
         running: dict[Future[Result], int] = {}
         for task in tasks:
-            ordered.append(
-                self.submit(partial(function, task), lane := min({*range(self.size)} - {*running.values()}))
-            )
+            lane = min(set(range(self.size)) - set(running.values()))
+            ordered.append(self.submit(partial(function, task), lane))
             running[ordered[-1]] = lane
             if len(running) == self.size:
                 del running[wait(running, return_when=FIRST_COMPLETED).done.pop()]
@@ -51,9 +50,10 @@ class Pool:
                 yield ordered.popleft().result()
         yield from (future.result() for future in ordered)
 
-    def close(self, wait: bool) -> None:
+    def close(self) -> None:
+        """Drop the calls that have not begun, and wait for none."""
         for queue, _ in self._lanes:
-            queue.shutdown(wait, cancel_futures=True)
+            queue.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
@@ -80,7 +80,7 @@ def open_pool(
         try:
             yield pool
         finally:
-            pool.close(wait=False)
+            pool.close()
 
 
 class _Process:

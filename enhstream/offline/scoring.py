@@ -112,12 +112,17 @@ class Scorer:
         return max(mask, ~mask, key=lambda side: metrics.iou(side, truth)), truth
 
 
+def leading_to_score(config: Config, protocol: Protocol) -> list[Entry]:
+    """The stages that make the layer which `protocol` scores."""
+    return config.feeding(config.trunk("mask" if protocol == "standard" else "scores")[-1].name)
+
+
 def scored_stages(
     config: Config, protocol: Protocol, hint: Hint, items: Sequence[Item]
 ) -> tuple[Config, tuple[Entry, ...]]:
     """The config and its stages that lead to the mask, once they are known to be fit for scoring."""
     built, config = config.build(), portable(config)
-    stages = config.feeding(config.trunk("mask" if protocol == "standard" else "scores")[-1].name)
+    stages = leading_to_score(config, protocol)
     if hint and not takes_selection(built[entry.name] for entry in stages):
         raise UserError("no stage of this pipeline takes a first mask or a box; the 'guided' method does")
     for item in items if hint else ():

@@ -52,9 +52,8 @@ class Render(Rehearsed):
 
     _live: bool = False
     _file: SideSource | None = None
-    _fitted: tuple[np.ndarray, np.ndarray] | None = (
-        None  # the last backdrop, as it came and at the frame's size
-    )
+    # The last backdrop, as it came and at the frame's size.
+    _fitted: tuple[np.ndarray, np.ndarray] | None = None
 
     @field_validator("background", mode="before")
     @classmethod

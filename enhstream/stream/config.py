@@ -103,7 +103,7 @@ class Config:
         tree = self.below(self.source.name)
         main = [e for e in tree if not self.is_aside(e.name)] if any(e.sides for e in tree) else tree
         last = next((entry for entry in main if issubclass(entry.cls, Sink)), main[-1])
-        while children := [child for child in self.children(last.name) if any(child is e for e in main)]:
+        while children := [entry for entry in main if entry.after == last.name]:
             last = children[0]
         path = [entry for entry in self.path_to(last.name) if not issubclass(entry.cls, Source | Sink)]
         while layer and path and layer not in path[-1].build().gives:

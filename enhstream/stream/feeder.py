@@ -192,5 +192,5 @@ class Feeder:
                 self._changed.wait_for(lambda: self._stopped or (self._commands and not self._in_flight))
                 if self._stopped:
                     return
-                # The stages go back to before this frame, so its requests are made again. Settings last.
+                # The stages go back to before this frame, so its requests are made again; not its settings.
                 self._dispatch(self._last._replace(again=True, settings=()), None)

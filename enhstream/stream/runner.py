@@ -81,9 +81,9 @@ class Runner:
         found: list[str] = []
         for method in registry.methods(entry.kind) if present.serves else ():
             with suppress(UserError):
-                if (
-                    other := self.config.with_command(Set(stage, "method", method))[stage].cls
-                ).serves == present.serves:
+                other = registry.find(entry.kind, method)
+                if other.serves == present.serves:
+                    self.config.with_command(Set(stage, "method", method))  # refuses one that does not fit
                     found.insert(0 if other is type(present) else len(found), method)
         return found
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from enhstream.api import configs
 from enhstream.errors import UserError, suggest
+from enhstream.offline.scoring import leading_to_score
 from enhstream.offline.search.objective import Objective
 from enhstream.offline.search.space import Choice, Range, Space
 from enhstream.stream.config import Config
@@ -88,7 +89,7 @@ def read_plan(path: Path, settings: Mapping[str, Any] | None = None, **options: 
             config[split_address(address)[0]].build()
     config = configs.configure(config, settings=settings)
     config.build()
-    scored = config.feeding(config.trunk("mask" if objective.protocol == "standard" else "scores")[-1].name)
+    scored = leading_to_score(config, objective.protocol)
     return Plan(config, _space(path, document, config, scored), objective, chosen)
 
 

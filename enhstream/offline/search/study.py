@@ -52,7 +52,9 @@ class _Study:
         varied = {split_address(address)[0] for address in plan.space}
         shared = next(index for index, entry in enumerate(stages) if entry.name in varied)
         if any(entry.sides for entry in stages):
-            shared = 0  # only one frame of the stages' tree is kept
+            shared = (
+                0  # the cache holds a frame as it leaves one stage, without what other branches made of it
+            )
         self.scorer = partial(
             Scorer,
             protocol=plan.objective.protocol,

@@ -130,13 +130,13 @@ class Plate:
         share = pieces.sum(self._edges * altered) / (pieces.sum(self._edges) + pieces.areas + 1)
         alive, rests = share > 0.38, share < 0.22
         areas = pieces.sum(familiar).clip(1)
-        attached = (pieces.sum(movers) > 0) & (pieces.sum(salient & familiar) > areas / 2)
+        stands_out = pieces.sum(salient & familiar) > areas / 2
+        attached = (pieces.sum(movers) > 0) & stands_out
         attached &= areas < 0.6 * subject.size
         pace = rests * movers.any() / np.where(attached, _GRACE_ATTACHED, _GRACE_APART) - _CREDIT * alive
         idle = (pieces.sum(self._idle * familiar) / areas + seconds * pace).clip(-_CREDIT, 1)
         self._idle = np.where(familiar, pieces.paint(idle.astype(np.float32)), self._idle * subject)
         swaying = pieces.paint(alive & (idle < -0.5) & (areas > 0.01 * subject.size)) & familiar & salient
-        stands_out = pieces.sum(salient & familiar) > areas / 2
         scenery = pieces.paint(rests & (idle >= 1) & ~stands_out) & ~different & ~salient
         self._sure = np.maximum(self._sure * (1 - np.float32(0.3) * swaying), scenery)
         return swaying & (self._sure < 0.3), scenery

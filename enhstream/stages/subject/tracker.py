@@ -66,10 +66,11 @@ class Tracker:
     def step(self, frame: Frame, cut: Cut, moving_only: bool) -> np.ndarray:
         """The scores of the next frame."""
         small, guess = frame["small"], frame["prior"]
+        last = warped(self.scores, frame.layers.get("flow"))
         # What was the subject, and still stands out, stays the subject however long it rests.
-        kept = np.minimum(warped(self.scores, frame.layers.get("flow")), guess)
+        kept = np.minimum(last, guess)
         kept *= (kept > _KEPT) & (not (moving_only or self.looks))
-        lead = self._lead(frame, moving_only)
+        lead = self._lead(frame, last, moving_only)
         self._has_moved |= bool(lead and lead.moved)
         if lead and (self.looks or self._has_moved):
             lead, colours = self.looks.narrow(small, lead) if self.looks else (lead, 0)
@@ -86,7 +87,7 @@ class Tracker:
             self.looks.learn(small, self.scores > 0.5, guess)
         return self.scores
 
-    def _lead(self, frame: Frame, moving_only: bool) -> Lead | None:
+    def _lead(self, frame: Frame, last: np.ndarray, moving_only: bool) -> Lead | None:
         """None for the first frame, which has no past."""
         small, guess, flow = frame["small"], frame["prior"], frame.layers.get("flow")
         still = frame.info.get("camera") == "still"
@@ -96,7 +97,6 @@ class Tracker:
         before, self._time = self._time, frame.time
         if before is None:
             return None
-        last = warped(self.scores, flow)
         if not self._plate:
             return self._activity.lead(small, last, chosen=bool(self.looks))
         seconds = None if self.looks else min(max(float(frame.time - before), 0.01), 0.2)
