@@ -1,14 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+UV := .venv-uv/bin/uv
 
 .PHONY: install demo test lint peers bench docs weights
 
 install: $(VENV)/.installed
 
-$(VENV)/.installed: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+# PyMaxflow has no wheel for Python 3.14. uv finds an older one, or fetches it.
+$(UV):
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/python -m pip install --quiet uv
+
+$(VENV)/.installed: pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --seed --python '>=3.11,<3.14' $(VENV)
+	$(UV) pip install --quiet --python $(VENV) --editable ".[dev]"
 	touch $@
 
 demo: install
@@ -25,9 +31,9 @@ lint: install
 
 peers: .venv-mediapipe
 
-.venv-mediapipe:
-	$(PYTHON) -m venv $@
-	$@/bin/python -m pip install --quiet mediapipe==0.10.14
+.venv-mediapipe: | $(UV)
+	$(UV) venv --quiet --python '>=3.11,<3.13' $@
+	$(UV) pip install --quiet --python $@ mediapipe==0.10.14
 
 bench: install peers
 	$(BIN)/python -m benchmarks $(ONLY)
@@ -38,16 +44,28 @@ docs: install
 # The two networks take a core each: make -j2 weights. Without these limits, glibc returns memory at every step.
 TRAIN := MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 PYTHONPATH=. .venv-training/bin/python
 
-weights: training/run/people.done training/run/subject.done
+weights: training/run/people.done training/run/subject.done training/run/judge.done
 
 training/run/%.done: training/run/kinds.json
-	$(TRAIN) training/train.py $*
+	$(TRAIN) training/train.py $* $(START)
 	cp training/run/$*.onnx enhstream/vision/weights/
+	touch $@
+
+# The subject network begins as the one for stills alone, which `make weights` makes at that commit.
+training/run/subject.done: START = --start training/run/stills.onnx
+training/run/subject.done: training/run/stills.onnx
+
+training/run/stills.onnx: training/run/kinds.json
+	git show 965a953:enhstream/vision/weights/subject.onnx > $@
+
+training/run/judge.done: training/run/kinds.json
+	$(TRAIN) training/judge.py
+	cp training/run/judge.json enhstream/vision/weights/
 	touch $@
 
 training/run/kinds.json: | .venv-training
 	$(TRAIN) training/sort.py
 
-.venv-training:
-	$(PYTHON) -m venv $@
-	$@/bin/python -m pip install --quiet -r training/requirements.txt
+.venv-training: | $(UV)
+	$(UV) venv --quiet --seed --python '>=3.11,<3.14' $@
+	$@/bin/python -m pip install --quiet -r training/requirements.txt --editable .

@@ -1,8 +1,9 @@
-"""The tables of docs/guided.md: python -m benchmarks.accuracy [stills] [grabcut] [video]"""
+"""The tables of docs/guided.md: python -m benchmarks.accuracy [stills] [grabcut] [clicks] [video] [sam]"""
 
 import json
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,13 +15,14 @@ from enhstream.media.masks import read_mask
 from enhstream.media.reader import read_picture
 from enhstream.offline.metrics import iou
 
-STILLS, VIDEOS = (
-    ("msra10k-val", "ecssd", "hands", "portraits"),
-    ("gloves", "davis", "fixed-camera", "talkers"),
-)
+STILLS = ("msra10k-val", "ecssd", "portraits")
+UNSEEN = {
+    "davis": "bmx-bumps boat breakdance-flare dog-agility flamingo mallard-water scooter-gray tennis",
+    "fixed-camera": "HallAndMonitor IBMtest2",
+}
+"""The videos of those sets that took no part in training."""
 NO_EDGES = "--set upscale.trust=0"
 NO_MIN_CUT = f"--set segment.color_weight=0 --set segment.smoothness=0 {NO_EDGES}"
-NO_SMOOTHING = "--set smooth.memory=0"
 STILL_ROWS = {
     "The prior alone": f"guided --set segment.cut_weight=0 {NO_MIN_CUT}",
     "+ the biased cut": f"guided {NO_MIN_CUT}",
@@ -31,28 +33,41 @@ STILL_ROWS = {
     "The default, given the true box": "guided --box",
 }
 VIDEO_ROWS = {
-    "Frame by frame": f"guided --set segment.subject=prior --set saliency.every=1 {NO_SMOOTHING}",
-    "+ motion and memory": f"guided {NO_SMOOTHING}",
-    "+ smoothing: the default": "guided",
+    "Frame by frame": "guided --set segment.subject=prior --set saliency.every=1 --set smooth.memory=0",
+    "The default": "guided",
+    "`quality`": "quality",
 }
-FIRST_MASK_ROWS = {
-    "From the first mask, by memory alone": "benchmarks/no-motion.yaml --first-mask",
-    "+ motion: the default": "guided --first-mask",
-}
+
+
+def evaluated(arguments: str, name: str) -> dict:
+    config, *options = arguments.split()
+    with tempfile.TemporaryDirectory() as scratch:
+        for video in UNSEEN.get(name, "").split():
+            for part in (Path("videos", f"{video}.mp4"), Path("masks", video)):
+                (scratch / part).parent.mkdir(exist_ok=True)
+                (scratch / part).symlink_to(DATA / name / part)
+        data = scratch if name in UNSEEN else DATA / name
+        command = [sys.executable, "-m", "enhstream", "eval", config, data, "--json", *options]
+        return json.loads(subprocess.check_output(command))
 
 
 def table(rows: dict[str, str], sets: tuple[str, ...], second: str) -> None:
     print(f"\n| IoU / {second} | {' | '.join(sets)} |\n|---|{'--:|' * len(sets)}")
     for title, arguments in rows.items():
-        config, *options = arguments.split()
-        commands = (
-            [sys.executable, "-m", "enhstream", "eval", config, DATA / s, "--json", *options] for s in sets
-        )
-        results = [json.loads(subprocess.check_output(command)) for command in commands]
+        results = (evaluated(arguments, name) for name in sets)
         cells = (
             " / ".join(f"{r[key]:.3f}" for key in ("iou", second) if r[key] is not None) for r in results
         )
         print(f"| {title} | {' | '.join(cells)} |", flush=True)
+
+
+def clicks(method: str) -> None:
+    ious = (
+        evaluated(f"{method} --clicks 5 --limit 100", name)["iou_after_clicks"]
+        for name in ("things", "ecssd")
+    )
+    cells = (" / ".join(f"{iou:.3f}" for iou in each[::2]) for each in ious)
+    print(f"\n| `{method}`, after 1 / 3 / 5 clicks on things and ecssd | {' | '.join(cells)} |", flush=True)
 
 
 def grabcut_with_box(path: Path) -> float:
@@ -63,7 +78,7 @@ def grabcut_with_box(path: Path) -> float:
 
 
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ("stills", "grabcut", "video")
+    parts = sys.argv[1:] or ("stills", "grabcut", "clicks", "video")
     if "stills" in parts:
         table(STILL_ROWS, STILLS, "boundary_f")
     if "grabcut" in parts:
@@ -72,6 +87,15 @@ if __name__ == "__main__":
                 np.mean(list(pool.map(grabcut_with_box, (DATA / s / "images").iterdir()))) for s in STILLS
             ]
         print(f"| GrabCut, given the true box | {' | '.join(f'{mean:.3f}' for mean in means)} |", flush=True)
+    if "clicks" in parts:
+        clicks("guided")
     if "video" in parts:
-        table(VIDEO_ROWS, VIDEOS, "flicker")
-        table(FIRST_MASK_ROWS, ("davis",), "flicker")
+        table(VIDEO_ROWS, ("davis", "fixed-camera", "gloves", "talkers"), "flicker")
+        table(
+            {f"`{m}`, from the first mask": f"{m} --first-mask" for m in ("guided", "quality")},
+            ("davis",),
+            "flicker",
+        )
+    if "sam" in parts:
+        clicks("sam")
+        table({"`sam`, from the first mask": "sam --first-mask"}, ("davis",), "flicker")

@@ -70,7 +70,7 @@ def _method_rows(photo: np.ndarray) -> Iterator[Row]:
         ),
     )
     for name, picture, against, peer in peers:
-        for method in (*registry.methods("segment"), "quality"):
+        for method in sorted({*registry.methods("segment"), "quality"} - {"sam"}):
             yield Row(
                 f"`{method}`, {name}", against, best_time(partial(enhstream.segment, picture, method)), peer
             )

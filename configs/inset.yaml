@@ -1,4 +1,4 @@
-# A presenter, cut out, in the corner of a video: enhstream run inset -i slides.mp4 -i camera:0 --live
+# A presenter, cut out, in the corner of a video: enhstream run inset -i slides.mp4 -i camera --live
 stages:
   - capture: {name: presenter, source: demo}
   - use: people

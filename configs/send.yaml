@@ -1,7 +1,7 @@
 # Segment a camera, and offer the result to any number of viewers:
 #   enhstream view tcp://127.0.0.1:5555
 stages:
-  - capture: {source: "camera:0", width: 1280, height: 720, mirror: true}
+  - capture: {source: camera, width: 1280, height: 720}
   - use: people
   - measure
   - render

@@ -1,6 +1,6 @@
 # The camera through the enhanced normalised cut.
 stages:
-  - capture: {source: "camera:0", width: 1280, height: 720, mirror: true}
+  - capture: {source: camera, width: 1280, height: 720}
   - use: enhanced
   - render
-  - web
+  - web: {mirror_preview: true}

@@ -1,6 +1,6 @@
 # The camera, in a browser page.
 stages:
-  - capture: {source: "camera:0", width: 1280, height: 720, mirror: true}
+  - capture: {source: camera, width: 1280, height: 720}
   - use: people
   - render
-  - web
+  - web: {mirror_preview: true}

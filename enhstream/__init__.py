@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from enhstream.stream.stage import Source as Source
     from enhstream.stream.stage import Stage as Stage
 
+__version__ = "0.1.0"
+
 _MODULES = {
     "api.pipeline": ("Pipeline",),
     "api.shortcuts": ("read", "segment"),
@@ -35,3 +37,7 @@ def __getattr__(name: str) -> Any:
         if name in names:
             return getattr(import_module(f"enhstream.{module}"), name)
     raise AttributeError(f"module 'enhstream' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -46,6 +46,7 @@ LAYERS = {
     "opacity": Layer(np.uint8, "input"),
     "small": Layer(np.uint8, "own", ((3,),)),
     "flow": Layer(np.float32, "working", ((2,),)),
+    "camera_flow": Layer(np.float32, "working", ((2,),), outdated_by="flow"),
     "motion": Layer(np.float32, "working"),
     "prior": Layer(np.float32, "working"),
     "guess": Layer(np.float32, "working", outdated_by="prior"),
@@ -58,5 +59,17 @@ LAYERS = {
     "picture": Layer(np.uint8, "own", ((), (3,), (4,))),
 }
 
-BUILT_IN_INFO = ("captured", "ms", "duration", "cut", "cuts", "camera", "parts")
+BUILT_IN_INFO = (
+    "captured",
+    "ms",
+    "duration",
+    "cut",
+    "cuts",
+    "camera",
+    "parts",
+    "clicked",
+    "notice",
+    "style",
+    "sent_after",
+)
 """Any other key of `info` is a plugin's own."""

@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,9 @@ import pytest
 # Tests run side by side, so the libraries' own thread pools would only compete.
 for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
     os.environ.setdefault(pool, "1")
+# The console keeps a secret there.
+_CONFIG = tempfile.TemporaryDirectory()
+os.environ["XDG_CONFIG_HOME"] = _CONFIG.name
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +19,22 @@ def shared():
     if not folder.is_dir():
         pytest.skip(f"no shared data at {folder}; set ENHSTREAM_SHARED")
     return folder.resolve()
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    from tests.browsers import launched
+
+    with launched(request.param) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, request):
+    errors = []
+    with browser.new_context(**getattr(request, "param", {})) as context:
+        context.set_default_timeout(12_000)
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+    assert not errors

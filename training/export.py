@@ -11,28 +11,32 @@ from torch import Tensor, nn
 
 
 class Exported(nn.Module):
-    """H×W×C uint8 to H/2×W/2 logits."""
+    """For one sample: H/2×W/2 logits, and the keys if the network has any."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
 
-    def forward(self, planes: Tensor) -> Tensor:
-        return self.network(planes[None].permute(0, 3, 1, 2).float())[0][0, 0]
+    def forward(self, *inputs: Tensor) -> list[Tensor]:
+        answer = self.network(*(one[None] for one in inputs))
+        return [answer.fine[0, 0]] + ([] if answer.keys is None else [answer.keys[0]])
 
 
 def export(network: Network, path: Path) -> None:
     """The convolutions' weights are stored in half precision."""
+    example = network.example()
     torch.onnx.export(
         Exported(network).eval(),
-        (torch.zeros(64, 64, network.mean.numel(), dtype=torch.uint8),),
+        tuple(example.values()),
         path,
         dynamo=False,
         do_constant_folding=False,  # which would merge the batch norms away
         opset_version=17,
-        input_names=["planes"],
+        input_names=[*example],
         output_names=["logits"],
-        dynamic_axes={"planes": {0: "rows", 1: "columns"}},
+        dynamic_axes={
+            name: {0: "rows", 1: "columns"} for name, one in example.items() if one.dtype == torch.uint8
+        },
     )
     model = onnx.load(path)
     for weights in model.graph.initializer:
@@ -52,6 +56,8 @@ def restore(network: Network, path: Path) -> None:
         )
         for weights in onnx.load(path).graph.initializer
     }
-    missing = network.load_state_dict(stored, strict=False).missing_keys
-    # The coarse output serves only the loss, and is soon learnt again.
-    assert all(name.startswith("coarse") for name in missing), missing
+    own = network.state_dict()
+    # An earlier design may have had more input planes, and lack some layers.
+    fitting = {name: stored[name][tuple(map(slice, own[name].shape))] for name in own if name in stored}
+    assert all(name in fitting for name, _ in network.encoder.named_parameters("encoder")), "another encoder"
+    network.load_state_dict(fitting, strict=False)

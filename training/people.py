@@ -8,13 +8,17 @@ import numpy as np
 from camera import Camera
 from data import Stills
 from scenes import Scene, Scenes, Shape
+from schedule import Cycle, position
 
 from enhstream.vision.background import NEUTRAL, Background, planes
 from enhstream.vision.people import SHAPES
 
 QUICK_SHAPES = ((128, 192), (128, 160), (160, 160), (160, 128), (192, 128))
 SHARES = (36, 22, 14, 22, 6)
-QUICK_SAMPLES = 352_000  # the first are smaller, which teaches the same in less time
+CYCLES = (Cycle(steady=144_000, falling=368_000), Cycle(steady=32_000, falling=448_000, rate=0.7))
+FULL_SIZE = (
+    160_000  # the last samples of a cycle. The others are smaller, which teaches the same in less time.
+)
 WAITING = 64  # clips of a shape that wait their turn, so that neighbouring batches share none
 
 
@@ -33,15 +37,17 @@ class PeopleBatches(Scenes):
         self.waiting: dict[Shape, list[Clip]] = defaultdict(list)
         self.shown: list[Clip] = []
 
-    def batch(self, size: int, seen: int) -> tuple[np.ndarray, np.ndarray]:
+    def batch(self, size: int, seen: int) -> tuple[list[np.ndarray], np.ndarray]:
         """N×H×W×7 inputs and N×H×W targets, both uint8."""
-        shape = self.one_of(QUICK_SHAPES if seen < QUICK_SAMPLES else SHAPES, SHARES)
+        cycle, done = position(CYCLES, seen)
+        self.is_hard = cycle is not CYCLES[0]
+        shape = self.one_of(QUICK_SHAPES if done < cycle.length - FULL_SIZE else SHAPES, SHARES)
         waiting = self.waiting[shape]
         self.shown = [waiting.pop(0) if len(waiting) > WAITING else self.clip(shape) for _ in range(size)]
         inputs, targets = zip(*map(self.frame, self.shown), strict=True)
-        return np.stack(inputs), np.stack(targets)
+        return [np.stack(inputs)], np.stack(targets)
 
-    def answered(self, chances: np.ndarray) -> None:
+    def answered(self, chances: np.ndarray, keys: None) -> None:
         """Take the network's N×H×W uint8 answers to the last batch."""
         for clip, subject in zip(self.shown, chances, strict=True):
             if clip.frames_left:

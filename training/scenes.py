@@ -54,6 +54,7 @@ class Scenes(Sprites):
     def __init__(self, stills: Stills, seed: int) -> None:
         super().__init__(stills, seed)
         self.shape: Shape = (0, 0)
+        self.is_hard = False  # adds scenes that only a network which knows the others can learn from
 
     def scene(self, shape: Shape) -> Scene:
         self.shape = shape
@@ -67,6 +68,9 @@ class Scenes(Sprites):
             self.call: 15 if tall else 28,
             self.group: 3 if tall else 7,
             self.arms_alone: 4 if tall else 11,
+            self.seated: self.is_hard * (10 if tall else 22),
+            self.showing: self.is_hard * (3 if tall else 9),
+            self.arriving: self.is_hard * (1 if tall else 4),
         }
         return self.one_of([*kinds], [*kinds.values()])()
 
@@ -118,12 +122,14 @@ class Scenes(Sprites):
         """A part of a picture, magnified by `low` to `high` from the size at which it fills the frame."""
         size, frame = np.array(picture.shape[1::-1]), np.array(self.shape[::-1])
         scale = (frame / size).max() * self.ratio(low, high) * self.ratio(0.9, 1.11) ** np.array([0.5, -0.5])
+        if picture[..., 3].any():  # no head is to hang from the top edge, as a reflection
+            top = picture[..., 3].any(axis=1).argmax()
+            scale *= max(1, frame[1] / (size[1] + top) / scale[1])
         slack = size - frame / scale
         centre = size / 2 + np.abs(slack) / 2 * (self.about(1), self.about(1))
         if slack[1] < 0:  # bodies leave by the bottom edge, not into their own reflection
             centre[1] = size[1] / 2 + slack[1] / 2
         elif picture[..., 3].any() and self.chance(0.7):  # heads are usually in view
-            top = picture[..., 3].any(axis=1).argmax()
             centre[1] = np.clip(
                 top + self.between(0.25, 0.55) * frame[1] / scale[1],
                 *size[1] / 2 + slack[1] * np.array([-0.5, 0.5]),
@@ -296,6 +302,47 @@ class Scenes(Sprites):
         for _ in range(self.one_of((0, 1, 2), (55, 37, 8))):
             arm = self.holding(self.arm()) if self.chance(0.35) else self.arm()
             scene.actors.append(self.reaching(arm, 0.4, 0.9))
+        return scene
+
+    def seated(self) -> Scene:
+        """A sitter who touches furniture, cushions and clutter."""
+        scene = Scene(self.view(self.one_of(self.stills.rooms), 1, 2.6, 5))
+        x, height = (
+            self.between(0.25, 0.75),
+            self.ratio(0.5, 1) * min(1, 1.25 * self.shape[1] / self.shape[0]),
+        )
+        width = height * self.shape[0] / self.shape[1]
+        for _ in range(self.one_of((0, 1, 2, 3), (45, 25, 20, 10))):
+            place = (
+                x + self.one_of((-1, 1)) * width * self.between(0.2, 0.55),
+                1 - height * self.between(0, 0.6),
+            )
+            sprite = self.cushion() if self.chance(0.7) else self.thing()
+            beside = self.whole(sprite, place, height * self.ratio(0.25, 0.6), is_subject=False)
+            paste(scene.backdrop, beside.layer(self.shape), False)
+        scene.actors.append(
+            self.actor(self.sitter(), (0.5, 1), (x, 1 + height * self.between(0.01, 0.08)), height)
+        )
+        scene.actors[0].pace = 0.03
+        return scene
+
+    def showing(self) -> Scene:
+        """A sitter who holds something up to the camera."""
+        scene = self.seated()
+        scene.actors.append(self.reaching(self.holding(self.arm(), 70, 140), 0.5, 1))
+        return scene
+
+    def arriving(self) -> Scene:
+        """A hand that has only begun to come in."""
+        scene = self.seated() if self.chance(0.4) else self.furnished(walls=60)
+        arm, depth = self.reaching(self.arm(), 0.5, 1.2), self.between(0.06, 0.25) * self.shape[0]
+        if self.chance(0.7):
+            arm.place[1], arm.turn = self.shape[0] - depth, self.about(35)
+        else:
+            side = self.one_of((-1, 1))
+            arm.place = np.array([(side * -depth) % self.shape[1], self.between(0.3, 0.9) * self.shape[0]])
+            arm.turn = side * self.between(45, 100)
+        scene.actors.append(arm)
         return scene
 
     def group(self) -> Scene:

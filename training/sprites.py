@@ -108,6 +108,26 @@ class Sprites(Dice):
         )
         return painted(cover, self.colour() * self.one_of((0.25, 0.5, 1)), light)
 
+    def cushion(self) -> np.ndarray:
+        """A soft shape, covered with a piece of some room."""
+        rows, columns = self.rng.integers(40, 90, 2)
+        y, x = np.ogrid[-1.1 : 1.1 : rows * 1j, -1.1 : 1.1 : columns * 1j]
+        power = self.ratio(2.5, 8)
+        bulge = 1 - np.abs(x) ** power - np.abs(y) ** power + 0.1 * self.noise((rows, columns), 4)
+        cover = cv2.convertScaleAbs(bulge.clip(0, None), alpha=1500)
+        room = self.one_of(self.stills.rooms)
+        top, left = self.rng.integers(np.array(room.shape[:2]) - 40)
+        cloth = cv2.resize(room[top : top + 40, left : left + 40, :3], (columns, rows))
+        light = 0.65 + 0.35 * bulge.clip(0, 1) + 0.08 * self.noise((rows, columns), 7)
+        plain = painted(cover, self.colour(), light)
+        return cv2.addWeighted(
+            plain,
+            share := self.rng.random(),
+            cv2.cvtColor(cv2.merge([cloth, cover]), cv2.COLOR_RGBA2mRGBA),
+            1 - share,
+            0,
+        )
+
     def arm(self, glove: np.ndarray | None = None) -> np.ndarray:
         """A bare, gloved or sleeved arm with the fingers up."""
         if glove is None and self.chance(0.35):
@@ -153,9 +173,9 @@ class Sprites(Dice):
         light = 0.9 + self.between(0, 0.6) * (relief - 0.8) + 0.07 * self.noise(ARM, 8)
         return painted(cover, colour, light + self.between(0, 0.08) * self.noise(ARM, 40))
 
-    def holding(self, arm: np.ndarray) -> np.ndarray:
+    def holding(self, arm: np.ndarray, low: float = 50, high: float = 110) -> np.ndarray:
         thing = self.thing()
-        size = self.between(50, 110)
+        size = self.between(low, high)
         x = np.flatnonzero(arm[FINGERTIPS + 40, :, 3]).mean() if arm[FINGERTIPS + 40].any() else ARM[1] / 2
         centre = np.array([np.clip(x + self.about(12), 75, ARM[1] - 75), FINGERTIPS + self.between(12, 45)])
         middle = np.array(thing.shape[1::-1]) / 2

@@ -4,40 +4,30 @@ import argparse
 import copy
 import os
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
+import people
+import subject
 import torch
 from data import DATA, RUN, load
 from export import export, restore
-from model import Network, scaled
+from model import Network, PeopleNetwork, SubjectNetwork, scaled
 from muon import Muon
-from people import PeopleBatches
-from subject import SubjectBatches
+from schedule import Cycle, position
 from torch import Tensor
 from torch.nn import functional as F
 
-from enhstream.vision.background import NEUTRAL, PLANES
-
 BATCH = 16
 ENCODER_RATE, DECODER_RATE = 8e-4, 3e-3
-WARM_UP, SAVE_EVERY = 3_200, 16_000  # samples
+SAVE_EVERY = 16_000  # samples
 
 
-@dataclass
-class Recipe:
-    batches: type[PeopleBatches | SubjectBatches]
-    planes: int
-    neutral: int
-    steady: int  # samples at the full learning rate
-    falling: int  # and then, while it falls to zero
-
-
+Batches = people.PeopleBatches | subject.SubjectBatches
 RECIPES = {
-    "people": Recipe(PeopleBatches, PLANES, NEUTRAL, steady=144_000, falling=368_000),
-    "subject": Recipe(SubjectBatches, 5, 0, steady=64_000, falling=320_000),
+    "people": (PeopleNetwork, people.PeopleBatches, people.CYCLES),
+    "subject": (SubjectNetwork, subject.SubjectBatches, subject.CYCLES),
 }
 
 
@@ -50,20 +40,23 @@ def loss(logits: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor
     return F.binary_cross_entropy_with_logits(logits, target, weight) + 1 - iou.mean()
 
 
-def attempt(network: Network, batches: PeopleBatches | SubjectBatches, seen: int) -> tuple[Tensor, float]:
+def attempt(network: Network, batches: Batches, seen: int) -> tuple[Tensor, float]:
     """The loss and the mean IoU on a new batch."""
     inputs, masks = batches.batch(BATCH, seen)
     with torch.autocast("cpu", torch.bfloat16):
-        fine, coarse = network(torch.from_numpy(inputs).permute(0, 3, 1, 2).float())
+        fine, coarse, keys = network(*map(torch.from_numpy, inputs))
     logits = scaled(fine.float().contiguous(), 2.0)
     chances = (255 * logits.detach()[:, 0].sigmoid()).round().byte().numpy()
-    batches.answered(chances)
+    batches.answered(chances, None if keys is None else keys.detach().numpy())
     edges = np.stack([cv2.absdiff(cv2.blur(mask, (9, 9)), mask) for mask in masks])
-    small = np.stack([cv2.resize(mask, coarse.shape[:1:-1], interpolation=cv2.INTER_AREA) for mask in masks])
+    small = np.stack(
+        [cv2.resize(mask, coarse[0].shape[:1:-1], interpolation=cv2.INTER_AREA) for mask in masks]
+    )
     target, edges, small = (torch.from_numpy(plane)[:, None] / 255 for plane in (masks, edges, small))
     found, true = chances > 127, masks > 127
     iou = ((found & true).sum((1, 2)) + 20) / ((found | true).sum((1, 2)) + 20)
-    return loss(logits, target, 1 + 4 * edges) + 0.3 * loss(coarse.float(), small), iou.mean()
+    aside = sum(loss(one.float(), small) for one in coarse) / len(coarse)
+    return loss(logits, target, 1 + 4 * edges) + 0.3 * aside, iou.mean()
 
 
 def optimisers_of(network: Network) -> tuple[Muon, torch.optim.AdamW]:
@@ -83,15 +76,15 @@ def optimisers_of(network: Network) -> tuple[Muon, torch.optim.AdamW]:
 
 
 def train(name: str, data: Path, run: Path, start: Path | None = None) -> None:
-    recipe = RECIPES[name]
+    design, source, cycles = RECIPES[name]
     torch.manual_seed(0)
-    network = Network(recipe.planes, recipe.neutral).to(memory_format=torch.channels_last)
+    network = design().to(memory_format=torch.channels_last)
     if start:
         restore(network, start)
     average = copy.deepcopy(network).eval()
     optimisers = optimisers_of(network)
     parts = {"network": network, "average": average, "muon": optimisers[0], "adam": optimisers[1]}
-    seen, total, checkpoint = 0, recipe.steady + recipe.falling, run / f"{name}.pt"
+    seen, total, checkpoint = 0, sum(cycle.length for cycle in cycles), run / f"{name}.pt"
     if checkpoint.exists():
         saved = torch.load(checkpoint, weights_only=True)
         seen = saved["seen"]
@@ -103,9 +96,9 @@ def train(name: str, data: Path, run: Path, start: Path | None = None) -> None:
 
     while seen < total:
         # Made anew at each checkpoint, so that a resumed run sees the samples that an unbroken one would.
-        batches, started, scores = recipe.batches(stills, seed=seen), time.monotonic(), []
+        batches, started, scores = source(stills, seed=seen), time.monotonic(), []
         for _ in range(SAVE_EVERY // BATCH):
-            pace = min((seen + BATCH) / WARM_UP, 1, (total - seen) / recipe.falling)
+            pace = Cycle.pace(*position(cycles, seen))
             error, iou = attempt(network, batches, seen)
             network.zero_grad()
             error.backward()
@@ -121,7 +114,7 @@ def train(name: str, data: Path, run: Path, start: Path | None = None) -> None:
         os.replace(draft, checkpoint)
         export(average, run / f"{name}.onnx")
         with torch.no_grad():
-            checks = recipe.batches(held_out, seed=0)
+            checks = source(held_out, seed=0)
             check = np.mean([attempt(average, checks, seen)[1] for _ in range(40)])
         (error, iou), rate = np.mean(scores, axis=0), SAVE_EVERY / (time.monotonic() - started)
         print(f"{seen:,}: loss {error:.3f}, IoU {iou:.3f}, held out {check:.3f}; {rate:.0f}/s", flush=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from enhstream.api.outputs import with_outputs
+from enhstream.api.outputs import with_crop, with_outputs
 from enhstream.errors import UserError, suggest
 from enhstream.stages.subject.choice import NO_CHOICE
 from enhstream.stream import registry
@@ -17,7 +17,7 @@ from enhstream.stream.listing import SHIPPED, locate, shipped, split_address
 from enhstream.stream.stage import Sink
 
 DEFAULT_METHOD = "guided"
-_CHOICES = ("box", "points", "not_points", "first_mask")
+_CHOICES = ("box", "points", "not_points", "first_mask", "choices")
 
 PathLike = str | os.PathLike[str]
 ConfigLike = Config | Mapping[str, Any] | PathLike
@@ -64,6 +64,7 @@ def configure(
     outputs: PathLike | Sequence[PathLike] | None = None,
     settings: Mapping[str, Any] | Iterable[str] | None = None,
     render: str | None = None,
+    crop: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Config:
     """`config` with other sources, other sinks and other parameters. Options that are None are not given."""
@@ -73,10 +74,14 @@ def configure(
     early = {entry.name for entry in (config.without_sinks() if outputs else config)}
     for address in (address for address in settings if split_address(address)[0] in early):
         config = config.with_setting(address, settings[address], f"--set {address}")
+    if crop and crop.get("colour") and not any("style" in e.values for e in config if e.kind == "render"):
+        render = render or "cutout"
     if render:
         config = _with_render(config, render)
     if outputs:
         config = with_outputs(config, _listed(outputs))
+    if crop is not None:
+        config = with_crop(config, dict(crop))
     for address in (address for address in settings if split_address(address)[0] not in early):
         config = config.with_setting(address, settings[address], f"--set {address}")
     for name, value in options.items():
@@ -103,7 +108,7 @@ def with_keyword(config: Config, entries: Iterable[Entry], name: str, value: Any
 def _with_option(config: Config, name: str, value: Any) -> Config:
     """The command line's options each have their stages. Any other keyword must fit one stage alone."""
     tree = config.below(config.source.name)
-    if name in ("overwrite", "skip_existing"):
+    if name in ("overwrite", "skip_existing", "format"):
         tree = [entry for entry in config if issubclass(entry.cls, Sink)]
     elif name not in _CHOICES:
         own = name in ("live", "sequence", "keys") and name in config.source.cls.model_fields
@@ -114,7 +119,7 @@ def _with_option(config: Config, name: str, value: Any) -> Config:
         raise UserError(
             NO_CHOICE
             if name in _CHOICES
-            else "--skip-existing needs a folder as the output, such as results/"
+            else f"--{name.replace('_', '-')} needs a folder as the output, such as results/"
         )
     for taker in takers:
         config = config.with_values(taker, {name: value})

@@ -1,11 +1,15 @@
 """Replace a config's sinks with those that a list of outputs stands for."""
 
 import os
+import sys
+from dataclasses import replace
 from typing import Any
 
+from enhstream.errors import UserError
 from enhstream.stream.config import Config
+from enhstream.stream.entry import Entry, free_name
 
-_TRANSPARENT = (".png", ".webm", ".mov")
+_TRANSPARENT = (".png", ".apng", ".webp", ".gif", ".webm", ".mov")
 
 
 def with_outputs(config: Config, outputs: list[str]) -> Config:
@@ -14,20 +18,28 @@ def with_outputs(config: Config, outputs: list[str]) -> Config:
     config = config.without_sinks()
     render = config[last.name] if last.kind == "render" else None
     undrawn = str(render.after) if render else last.name
-    styled: dict[str, str] = {}
+    styled: dict[tuple[Any, bool], str] = {}
     for output in outputs:
+        if (
+            output != "web"
+            and sum(os.path.abspath(output) == os.path.abspath(other) for other in outputs) > 1
+        ):
+            raise UserError(f"--output {output} is given twice")
         kind, values = _sink_for(output)
         after = last.name
+        if output == "camera" and "live" in config.source.cls.model_fields:
+            config = config.with_values(config.source.name, {"live": True})
         if kind == "jsonl":
             config, after = _measured(config, undrawn)
-        elif render and "style" not in render.values:
-            style = "cutout" if kind == "file" and output.lower().endswith(_TRANSPARENT) else "overlay"
-            if style not in styled:  # one more branch for each style
+        elif render:
+            # One branch for each style; and the page has its own, so that its buttons change nothing else.
+            branch = style, _ = render.values.get("style", _style_for(output, kind)), kind == "web"
+            if branch not in styled:
                 if styled:
                     config = config.with_stage("render", render.values, undrawn, sides=render.sides)
-                styled[style] = config.entries[-1].name if styled else render.name
-                config = config.with_values(styled[style], {"style": style})
-            after = styled[style]
+                styled[branch] = config.entries[-1].name if styled else render.name
+                config = config.with_values(styled[branch], {"style": style})
+            after = styled[branch]
         kept = old_sinks.get(kind, {}) if kind in ("web", "send") else {}  # such as a port, or keys
         config = config.with_stage(kind, {**kept, **values}, after)
     # A picture that nobody takes need not be drawn, unless its side input needs a reader.
@@ -36,6 +48,29 @@ def with_outputs(config: Config, outputs: list[str]) -> Config:
         if entry.kind == "render" and not in_use:
             config = Config(tuple(other for other in config if other.name != entry.name))
     return config
+
+
+def with_crop(config: Config, values: dict[str, Any]) -> Config:
+    """A `crop` before each file and folder. With a colour, it is a cutout that is laid on that."""
+    sinks = [entry for entry in config if entry.kind in ("file", "folder")]
+    if not sinks:
+        raise UserError("--crop and --canvas need a file or a folder as the output")
+    for above in dict.fromkeys(str(sink.after) for sink in sinks):
+        crop = Entry(free_name("crop", config), "crop", after=above).changed(values, "--crop or --canvas")
+        entries = [replace(e, after=crop.name) if e in sinks and e.after == above else e for e in config]
+        entries.insert(entries.index(config[above]) + 1, crop)
+        config = Config(tuple(entries))
+    return config
+
+
+def _style_for(output: str, kind: str) -> str:
+    if output == "camera":
+        return "blur"  # a call is not to show the room
+    return (
+        "cutout"
+        if kind == "folder" or (kind == "file" and output.lower().endswith(_TRANSPARENT))
+        else "overlay"
+    )
 
 
 def _measured(config: Config, name: str) -> tuple[Config, str]:
@@ -53,6 +88,8 @@ def _measured(config: Config, name: str) -> tuple[Config, str]:
 def _sink_for(output: str) -> tuple[str, dict[str, Any]]:
     if output in ("web", "-"):
         return "web" if output == "web" else "stdout", {}
+    if output == "camera":
+        return ("camera", {}) if sys.platform == "linux" else ("web", {"for_call": True})
     if output.startswith(("tcp://", "ipc://")):
         return "send", {"address": output}
     if output.endswith(("/", os.sep)) or os.path.isdir(output):

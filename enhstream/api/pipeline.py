@@ -143,14 +143,16 @@ class Pipeline:
         box: Sequence[float] | None = None,
         mask: MaskLike | None = None,
         correct: bool = False,
+        frame: int | None = None,
     ) -> None:
         """Choose the subject in the next frame, in input pixels; it is followed from then on.
 
-        With `correct`, the points mend the current mask and do not replace it.
+        With `correct`, the points mend the current mask and do not replace it. A choice in a later `frame`
+        waits for it; made before a file is run, it serves the earlier frames too.
         """
         if not takes_selection(self.config.build().values()):
             raise UserError(NO_CHOICE)
-        for request in as_selection(points, not_points, box, mask, correct).requests():
+        for request in as_selection(points, not_points, box, mask, correct, frame).requests():
             self._command(request)
 
     def reset(self) -> None:

@@ -5,14 +5,15 @@ import os
 import sys
 from collections.abc import Callable
 from functools import wraps
+from typing import Annotated
 
 import typer
 
 from enhstream.api.interrupts import give_up, on_interrupt
-from enhstream.cli import compare, describe, evaluate, keygen, run, tune
+from enhstream.cli import cameras, compare, describe, edit, evaluate, keygen, learn, run, tune
 from enhstream.cli.console import abort, say, show_log
 from enhstream.errors import StageError, UserError
-from enhstream.stream import watchdog
+from enhstream.stream import threads, watchdog
 
 
 def _abortable(command: Callable[..., None]) -> Callable[..., None]:
@@ -20,6 +21,7 @@ def _abortable(command: Callable[..., None]) -> Callable[..., None]:
     def wrapped(**options: object) -> None:
         try:
             with on_interrupt(give_up):  # unless the command has an orderly way to stop
+                threads.keep_budget()
                 command(**options)
         except KeyboardInterrupt as interrupt:
             abort(str(interrupt))
@@ -38,10 +40,13 @@ app = typer.Typer(
 for command in (
     run.run,
     run.segment,
+    edit.edit,
     run.view,
+    cameras.cameras,
     evaluate.evaluate,
     compare.compare,
     tune.tune,
+    learn.learn,
     describe.stages,
     describe.check,
     keygen.keygen,
@@ -49,10 +54,28 @@ for command in (
     app.command("eval" if command is evaluate.evaluate else None)(_abortable(command))
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from enhstream import __version__
+
+        print(f"enhstream {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
-    # Stages already run side by side, so the libraries' own thread pools would only compete with them.
-    for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
-        os.environ.setdefault(pool, "1")
+    threads.set_budget()
+    # After an abort, multiprocessing's helper process tidies up, and need not say so.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore::UserWarning:multiprocessing.resource_tracker")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # the locale may lack our tree's lines, or a file's name
     show_log()

@@ -25,7 +25,7 @@ def compare(
 
     if output.suffix.lower() not in (".png", ".jpg", ".jpeg", ".pdf"):
         raise UserError(f"{output}: the figure's name must end in .png, .jpg or .pdf")
-    check_target(output, overwrite, Path(source))
+    check_target(output, overwrite, 0 if source == "-" else Path(source))
     with closing(read(source)) as frames:
         chosen = next(islice(frames, frame, None), None)
     if chosen is None:

@@ -34,7 +34,7 @@ def carry_out(
         stats = _stream(config, limit, stats_path)
     _save(stats, stats_path)
     for stage, count in stats.dropped_by.items():
-        if count == stats.frames:
+        if count == stats.frames and not stats.interrupted:
             stats.failures.append(
                 f"stage '{stage}' dropped every frame; its `process` returned None for each"
             )
@@ -99,4 +99,5 @@ def _summary(stats: Stats) -> str:
     parts += [f"{count} dropped by '{stage}'" for stage, count in stats.dropped_by.items()]
     if stats.failures:
         parts.append(f"{len(stats.failures)} failed")
-    return f"{'Interrupted' if stats.interrupted else 'Done'}: {', '.join(parts)}"
+    notice = f"; {stats.notice}" if stats.notice else ""
+    return f"{'Interrupted' if stats.interrupted else 'Done'}: {', '.join(parts)}{notice}"

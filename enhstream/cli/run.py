@@ -1,14 +1,18 @@
 """The commands that run a pipeline."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from enhstream.cli.choices import parse_choices
 from enhstream.errors import UserError
 
-SOURCES = "A video, a still, a folder, camera:N, an rtsp:// or http:// URL, - (standard input) or demo."
-SINKS = "A video or picture file, a folder/, NAME.jsonl, tcp://HOST:PORT, web or - (Y4M). Repeatable."
+SOURCES = (
+    "A video, a still, a folder, camera[:N or :NAME], an rtsp:// or http:// URL, - (standard input) or demo."
+)
+SINKS = "A video or picture file, a folder/, NAME.jsonl, tcp://HOST:PORT, web, camera or - (Y4M). Repeatable."
 
 ConfigName = Annotated[str, Argument(metavar="CONFIG", help="A YAML file, or the name of a shipped config.")]
 Inputs = Annotated[
@@ -26,11 +30,27 @@ Sequence = Annotated[bool, Option("--sequence", help="A folder is the frames of 
 Frames = Annotated[int | None, Option(min=1, metavar="N", help="Stop after N frames.")]
 StatsFile = Annotated[Path | None, Option(metavar="FILE.json", help="Write rates, latencies and times.")]
 FirstMask = Annotated[Path | None, Option(metavar="PNG", help="The subject's mask in the first frame.")]
-Box = Annotated[
-    list[str] | None, Option(metavar="X,Y,W,H", help="The subject is in this box, in input pixels.")
+Boxes = Annotated[
+    list[str] | None,
+    Option(
+        metavar="[FRAME:]X,Y,W,H", help="The subject is in this box, in input pixels. Frames count from 0."
+    ),
 ]
-Points = Annotated[list[str] | None, Option(metavar="X,Y", help="A point on the subject. Repeatable.")]
-NotPoints = Annotated[list[str] | None, Option(metavar="X,Y", help="A point off the subject. Repeatable.")]
+Points = Annotated[
+    list[str] | None, Option(metavar="[FRAME:]X,Y", help="A point on the subject. Repeatable.")
+]
+NotPoints = Annotated[
+    list[str] | None, Option(metavar="[FRAME:]X,Y", help="A point off the subject. Repeatable.")
+]
+Masks = Annotated[
+    list[str] | None, Option(metavar="FRAME:FILE", help="The subject's mask in that frame. Repeatable.")
+]
+Format = Annotated[str | None, Option(metavar="KIND", help="Of a folder's pictures: png, webp or jpg.")]
+Crop = Annotated[str | None, Option(metavar="MARGIN", help="Crop to the subject, with a margin such as 5%.")]
+Canvas = Annotated[
+    str | None,
+    Option(metavar="WxH[:COLOUR]", help="Centre the subject on a canvas, such as 1000x1000:white."),
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
 SkipExisting = Annotated[bool, Option("--skip-existing", help="Leave a folder's finished results alone.")]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes to use. The default is all cores.")]
@@ -48,9 +68,13 @@ def run(
     frames: Frames = None,
     stats: StatsFile = None,
     first_mask: FirstMask = None,
-    box: Box = None,
+    mask: Masks = None,
+    box: Boxes = None,
     point: Points = None,
     not_point: NotPoints = None,
+    format: Format = None,
+    crop: Crop = None,
+    canvas: Canvas = None,
     overwrite: Overwrite = False,
     skip_existing: SkipExisting = False,
     jobs: Jobs = None,
@@ -71,9 +95,13 @@ def segment(
     frames: Frames = None,
     stats: StatsFile = None,
     first_mask: FirstMask = None,
-    box: Box = None,
+    mask: Masks = None,
+    box: Boxes = None,
     point: Points = None,
     not_point: NotPoints = None,
+    format: Format = None,
+    crop: Crop = None,
+    canvas: Canvas = None,
     overwrite: Overwrite = False,
     skip_existing: SkipExisting = False,
     jobs: Jobs = None,
@@ -106,9 +134,12 @@ def _run(
     settings: list[str] | None,
     frames: int | None,
     stats: Path | None,
+    mask: list[str] | None = None,
     box: list[str] | None = None,
     point: list[str] | None = None,
     not_point: list[str] | None = None,
+    crop: str | None = None,
+    canvas: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     **options: Any,
@@ -116,17 +147,25 @@ def _run(
     from enhstream.api.configs import configure
     from enhstream.cli.job import carry_out
 
-    if box and len(box) > 1:
-        raise UserError("--box is given twice; for several things, give a --point on each")
-    options["box"] = box and _numbers(box[0], "--box", "X,Y,W,H")
-    options["points"] = [_numbers(text, "--point", "X,Y") for text in point or ()]
-    options["not_points"] = [_numbers(text, "--not-point", "X,Y") for text in not_point or ()]
+    first_mask = [f"0:{path}" for path in [options.pop("first_mask", None)] if path]
+    options |= parse_choices(point or [], not_point or [], box or [], first_mask + (mask or []))
+    options["crop"] = _crop(crop, canvas)
     given = {name: value for name, value in options.items() if value}  # a flag left out changes nothing
     carry_out(configure(config, outputs=output, settings=settings, **given), frames, stats, jobs, scheduler)
 
 
-def _numbers(text: str, option: str, form: str) -> list[float]:
-    try:
-        return [float(part) for part, _ in zip(text.split(","), form.split(","), strict=True)]
-    except ValueError:
-        raise UserError(f"{option} {text}: write {form}, in pixels from the top left corner") from None
+def _crop(margin: str | None, canvas: str | None) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    if margin is not None:
+        if not (found := re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*(%?)", margin)):
+            raise UserError(
+                f"--crop {margin}: write the margin as a share of the subject, such as 5% or 0.05"
+            )
+        values["margin"] = float(found[1]) / (100 if found[2] else 1)
+    if canvas is not None:
+        if not (found := re.fullmatch(r"\s*([0-9]+)\s*[xX×]\s*([0-9]+)(?::(.+))?", canvas)):
+            raise UserError(
+                f"--canvas {canvas}: write WIDTHxHEIGHT, or with a colour, such as 1000x1000:white"
+            )
+        values |= {"canvas": [int(found[1]), int(found[2])], "colour": found[3]}
+    return values

@@ -1,63 +1,127 @@
-"""Read a local camera through OpenCV."""
+"""Read a local camera through OpenCV, through gaps and unpluggings."""
 
 import logging
+import sys
+import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from time import monotonic
 
 import cv2
+import numpy as np
 
 from enhstream.errors import UserError
+from enhstream.media import devices
 from enhstream.media.feed import Feed
 from enhstream.media.picture import Picture, Size, size_of
 
 log = logging.getLogger("enhstream")
 
+GAP_SECONDS = 2.5
+"""A camera that gives nothing for so long is opened again."""
+PERMISSION_SECONDS = 60
+RETRY_SECONDS = 1.0
+_TIMED_FRAMES = 8
+_SETTING = "System Settings > Privacy & Security > Camera"
 
-def open_device(number: int) -> cv2.VideoCapture:
-    """The one call that needs hardware."""
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # each back end would complain
-    try:
-        return cv2.VideoCapture(number)
-    finally:
-        cv2.utils.logging.setLogLevel(level)
+
+def ask_permission(asked: str) -> None:
+    """macOS shows its dialog only to the main thread, and fails each attempt while that is showing."""
+    if sys.platform != "darwin":
+        return
+    device, began = devices.find_camera(asked), None
+    while not (capture := devices.open_device(device.number, (640, 480), 30)).isOpened():
+        if not device.name and devices.cameras():
+            return  # there is no such camera, which opening it will say
+        if began is None:
+            began = monotonic()
+            log.warning("waiting for you to allow the camera. If macOS does not ask, see %s", _SETTING)
+        if monotonic() - began > PERMISSION_SECONDS:
+            raise UserError(
+                f"{device} is not permitted. Switch on your terminal in {_SETTING}, and restart it"
+            )
+        threading.Event().wait(RETRY_SECONDS)
+    capture.release()
 
 
 class Camera(Feed):
     live = True
 
-    def __init__(self, number: int, size: Size, rate: float, mirror: bool) -> None:
-        self._name = f"camera:{number}"
-        self._mirror = mirror
-        self._device = open_device(number)
-        # Uncompressed 720p is too much for USB 2, so many webcams would fall to 10 frames a second.
-        self._device.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
-        self._device.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
-        self._device.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
-        self._device.set(cv2.CAP_PROP_FPS, rate)
-        working, first = self._device.read()
-        if not working:
+    def __init__(self, asked: str, size: Size, rate: float, mirror: bool, stopping: threading.Event) -> None:
+        self._asked, self._mirror, self._stopping = (size, rate), mirror, stopping
+        self._device = devices.find_camera(asked)
+        self._capture = devices.open_device(self._device.number, size, rate)
+        if not self._capture.isOpened() and sys.platform == "darwin":
+            ask_permission(asked)
+            self._capture = devices.open_device(self._device.number, size, rate)
+        first = self._read()
+        if first is None:
             self.close()
             raise UserError(
-                f"{self._name}: no such camera, or it is busy or not permitted. Try --input demo, or a file"
+                f"{self._device}: no such camera, or it is busy or not permitted. "
+                "List them with 'enhstream cameras', or try --input demo"
             )
-        self._size = size_of(first)
-        reported = self._device.get(cv2.CAP_PROP_FPS)
-        granted = reported if reported > 0 else rate
-        self.rate = Fraction(granted).limit_denominator(1001)
-        level = logging.INFO if self._size == size and abs(granted - rate) < 1 else logging.WARNING
-        asked = f"{size[0]}×{size[1]} at {rate:g}"
-        log.log(level, "%s gives %d×%d at %g fps (asked: %s)", self._name, *self._size, granted, asked)
+        self._size, measured = size_of(first), self._measured_rate() or rate
+        as_asked = abs(measured / rate - 1) < 0.1
+        self.rate = Fraction(rate if as_asked else max(1, round(measured))).limit_denominator(1001)
+        level = logging.INFO if self._size == size and as_asked else logging.WARNING
+        wish = f"{size[0]}×{size[1]} at {rate:g}"
+        log.log(level, "%s gives %d×%d at %.1f fps (asked: %s)", self._device, *self._size, measured, wish)
 
     def __iter__(self) -> Iterator[Picture]:
-        began = None
-        while (result := self._device.read())[0]:
-            now = monotonic()
+        began, cut = None, False
+        while not self._stopping.is_set():
+            if (pixels := self._read()) is None:
+                self._reopen()
+                cut = True
+                continue
+            if self.trouble:
+                log.warning("%s is back", self._device)
+            self.trouble, now = None, monotonic()
             began = now if began is None else began
-            image = cv2.cvtColor(result[1], cv2.COLOR_BGR2RGB)
+            image = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB if pixels.ndim == 2 else cv2.COLOR_BGR2RGB)
             time = Fraction(round((now - began) * 10**6), 10**6)
-            yield Picture(cv2.flip(image, 1) if self._mirror else image, time).resized(self._size)
-        raise UserError(f"{self._name} stopped giving pictures; is it unplugged?")
+            yield Picture(cv2.flip(image, 1) if self._mirror else image, time, cut=cut).resized(self._size)
+            cut = False
 
     def close(self) -> None:
-        self._device.release()
+        with devices.quietly():
+            self._capture.release()
+
+    def _read(self) -> np.ndarray | None:
+        """The next picture, or None after too long a gap."""
+        deadline = monotonic() + GAP_SECONDS
+        while self._capture.isOpened():
+            # On Windows, `read` ignores a failed `retrieve`, and gives whatever was in memory.
+            with suppress(cv2.error):  # Linux raises for an empty MJPG buffer
+                if self._capture.grab():
+                    retrieved, pixels = self._capture.retrieve()
+                    if retrieved and pixels is not None and pixels.size:
+                        return pixels
+            if monotonic() > deadline or self._stopping.wait(0.01):
+                break
+        return None
+
+    def _measured_rate(self) -> float | None:
+        """DirectShow's own figure only echoes the request."""
+        times: list[float] = []
+        while len(times) < _TIMED_FRAMES and self._read() is not None:
+            times.append(monotonic())
+            if times[-1] - times[0] > 1:
+                break
+        return 1 / max(float(np.median(np.diff(times))), 0.001) if len(times) > 1 else None
+
+    def _reopen(self) -> None:
+        self.close()
+        if not self.trouble and not self._stopping.is_set():
+            self.trouble = f"{self._device} gives no picture; opening it again"
+            log.warning("%s", self.trouble)
+        if self._stopping.wait(RETRY_SECONDS):
+            return
+        if self._device.name:  # its number may have changed, or now be another camera's
+            same = [device for device in devices.cameras() if device.name == self._device.name]
+            if not same:
+                return
+            self._device = self._device if self._device in same else same[0]
+        self._capture = devices.open_device(self._device.number, *self._asked)

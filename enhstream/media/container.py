@@ -1,11 +1,13 @@
 """Open an input with FFmpeg, and find its picture track."""
 
+import os
 import re
 import ssl
+import sys
 import warnings
 from pathlib import Path
 from time import monotonic
-from typing import Any, cast
+from typing import cast
 
 import av
 from av.container import InputContainer
@@ -23,10 +25,8 @@ DECODER_LIMITS = {"max_pixels": str(MAX_STILL_PIXELS)}
 _URL = re.compile(r"(rtsps?|https?)://(?:.*@)?([^/?#]*)", re.I | re.S)
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf", "concat"}  # FFmpeg draws text files, and follows lists
 _LOW_DELAY = {"probesize": "32", "analyzeduration": "1"}
-# PyAV 18 fails on tags that are not UTF-8 without this argument, and PyAV 19 has dropped it.
-_LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
-# Which options apply is not known until the input is open, and PyAV 19 warns of the rest.
+# Which options apply is not known until the input is open, and PyAV warns of the rest.
 warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)
 
 
@@ -41,14 +41,17 @@ def describe(source: Path | str) -> str:
     return "standard input" if source == STDIN else str(source)
 
 
-def open_input(source: Path | str, timeout: float = TIMEOUT, live: bool = False) -> InputContainer:
+def open_input(
+    source: Path | str, timeout: float = TIMEOUT, live: bool = False, with_sound: bool = False
+) -> InputContainer:
     """Open a file, a URL or standard input."""
     name = describe(source)
     options = {"fflags": "-genpts"}
     if is_url(source):
         scheme, _, rest = str(source).partition(":")
         address = f"{scheme.lower()}:{rest}"
-        options |= _network_options(live or address.startswith("rtsp"))
+        options |= _network_options() | ({} if with_sound else {"allowed_media_types": "video"})
+        options |= _LOW_DELAY if live or address.startswith("rtsp") else _resuming(timeout)
     elif source == STDIN:
         address = "fd:"
         options |= {"protocol_whitelist": "fd"} | (_LOW_DELAY if live else {})
@@ -57,10 +60,10 @@ def open_input(source: Path | str, timeout: float = TIMEOUT, live: bool = False)
         address = f"file:{source}"  # or a colon in the name would make it a protocol
         options |= {"protocol_whitelist": "file"} | ({"pattern_type": "none"} if "%" in address else {})
     began, patience = monotonic(), timeout if is_url(source) else None
+    # Where FFmpeg notices a stall itself, it needs time to connect again.
+    waits = (patience, 4 * patience) if patience and "rw_timeout" in options else patience
     try:
-        container = av.open(
-            address, options=DECODER_LIMITS, container_options=options, timeout=patience, **_LENIENT
-        )
+        container = av.open(address, options=DECODER_LIMITS, container_options=options, timeout=waits)
     except av.FFmpegError as error:
         if (
             patience and monotonic() - began >= patience
@@ -103,13 +106,21 @@ def _check_file(path: Path) -> None:
         raise UserError(f"{path}: the file is empty")
 
 
-def _network_options(low_delay: bool) -> dict[str, str]:
+def _resuming(timeout: float) -> dict[str, str]:
+    """A file on a server that takes ranges goes on from where a connection stalled or dropped."""
+    retries = {"reconnect_max_retries": "2", "reconnect_delay_max": "1"}
+    return {"reconnect": "1", "rw_timeout": str(round(timeout * 10**6)), **retries}
+
+
+def _network_options() -> dict[str, str]:
     options = {
-        "protocol_whitelist": "http,https,tcp,tls,rtp,crypto,httpproxy",
-        "rtsp_transport": "tcp",
-        "allowed_media_types": "video",
+        "protocol_whitelist": "http,https,tcp,udp,tls,rtp,crypto,httpproxy",
+        "rtsp_flags": "prefer_tcp",
         "tls_verify": "1",
     }
-    if authorities := ssl.get_default_verify_paths().cafile:
+    # macOS and Windows have certificates of their own. macOS opens any others through the whitelist.
+    if (authorities := ssl.get_default_verify_paths().cafile) and sys.platform == "linux":
         options["ca_file"] = authorities
-    return options | (_LOW_DELAY if low_delay else {})
+    elif authorities and "SSL_CERT_FILE" in os.environ:
+        options |= {"ca_file": authorities, "protocol_whitelist": options["protocol_whitelist"] + ",file"}
+    return options

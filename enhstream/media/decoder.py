@@ -1,6 +1,6 @@
 """Decode one picture track, through any damage."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, cast
 
@@ -16,7 +16,7 @@ _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ignore 
 
 
 def fraction(rational: Any) -> Fraction | None:
-    """PyAV 19 has a rational type of its own, which is falsy where PyAV 18 gives None."""
+    """PyAV has a rational type of its own, which is falsy where the value is unknown."""
     return Fraction(rational.numerator, rational.denominator) if rational else None
 
 
@@ -27,9 +27,16 @@ def new_decoder(name: str) -> av.VideoCodecContext:
 class Decoder:
     """Iterates over a track's frames. Afterwards, `fault` says what was wrong with the input."""
 
-    def __init__(self, container: InputContainer, track: VideoStream, threads: int, eager: bool) -> None:
+    def __init__(
+        self,
+        container: InputContainer,
+        track: VideoStream,
+        threads: int,
+        eager: bool,
+        on_sound: Callable[[av.Packet], None],
+    ) -> None:
         self._container = container
-        self._track = track
+        self._track, self._on_sound = track, on_sound
         self._codec = track.codec_context
         has_alpha = any(key.lower() == "alpha_mode" and value == "1" for key, value in track.metadata.items())
         if has_alpha and self._codec.name in _ALPHA_DECODERS:
@@ -50,7 +57,9 @@ class Decoder:
                 if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
                     end = (stamp + (packet.duration or 0)) * float(packet.time_base)
                     self._reached = max(self._reached, end)
-                if packet.stream_index == self._track.index and packet.size:
+                if packet.stream_index != self._track.index:
+                    self._on_sound(packet)
+                elif packet.size:
                     if suspect is not None:
                         yield from self._decode(suspect)
                     suspect = packet if packet.is_corrupt else None

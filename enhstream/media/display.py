@@ -17,6 +17,7 @@ from enhstream.media.picture import Size
 
 _UNTAGGED = (2, 3)
 _HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+_WIDE = (ColorPrimaries.BT2020, ColorPrimaries.SMPTE431, ColorPrimaries.SMPTE432)
 _CAREFUL = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
@@ -36,7 +37,7 @@ class Colours:
         high_definition = not self._still and (frame.height > 576 or frame.width >= 1280)
         if frame.colorspace in _UNTAGGED and not layout.is_rgb:
             options["src_colorspace"] = Colorspace.ITU709 if high_definition else Colorspace.ITU601
-        if frame.color_trc in _HDR or frame.color_primaries == ColorPrimaries.BT2020:
+        if frame.color_trc in _HDR or frame.color_primaries in _WIDE:
             options |= {"dst_color_trc": ColorTrc.IEC61966_2_1, "dst_color_primaries": ColorPrimaries.BT709}
         target = "rgba" if transparent else "rgb24"
         converted = self._reformatter.reformat(frame, format=target, threads=self._threads, **options)
@@ -50,6 +51,11 @@ def orientation(frame: av.VideoFrame) -> np.ndarray:
     return (
         np.eye(2) if matrix is None else np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2] / 65536
     )
+
+
+def icc_profile(frame: av.VideoFrame) -> bytes | None:
+    profile = SideDataContainer(frame).get("ICC_PROFILE")  # type: ignore[call-arg]
+    return None if profile is None else bytes(profile)
 
 
 def upright(pixels: np.ndarray, matrix: np.ndarray) -> np.ndarray:

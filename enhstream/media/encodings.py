@@ -13,7 +13,14 @@ Preset = Literal["ultrafast", "superfast", "veryfast", "faster", "fast", "medium
 GREY, RGB, RGBA = 1, 3, 4
 
 MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mkv": "matroska", ".mov": "mov", ".webm": "webm"}
-PICTURES = {".png": RGBA, ".webp": RGBA, ".tif": RGB, ".tiff": RGB, ".jpg": RGB, ".jpeg": RGB, ".bmp": RGB}
+ANIMATIONS = (".gif", ".png", ".apng", ".webp")
+PICTURES = dict.fromkeys(ANIMATIONS, RGBA) | {
+    ".tif": RGB,
+    ".tiff": RGB,
+    ".jpg": RGB,
+    ".jpeg": RGB,
+    ".bmp": RGB,
+}
 """The most channels that each kind of picture file takes."""
 
 _CODECS: dict[str, tuple[Codec, ...]] = {

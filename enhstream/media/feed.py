@@ -22,6 +22,13 @@ class Feed:
     """True if pictures arrive at their own pace."""
     timed: bool = True
     """False if the input has no clock, so that its times are only counted from `rate`."""
+    dpi: tuple[float, float] | None = None
+    loops: int = 0
+    """How often an animation plays. 0 is for ever."""
+    sound: Path | None = None
+    """A file that holds its sound, on the clock of `start`."""
+    trouble: str | None = None
+    """Why no pictures come just now."""
     failures: tuple[str, ...] = ()
     """Why pictures were left out so far, a line for each."""
 

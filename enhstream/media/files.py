@@ -1,20 +1,32 @@
 """Write files whole or not at all, and never over something by accident."""
 
+import io
+import logging
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import Any, BinaryIO
 
-from enhstream.errors import UserError
+from enhstream.errors import StageError, UserError
 from enhstream.media.errors import writing
 
+log = logging.getLogger("enhstream")
 
-def same_file(one: Path, other: Path | None) -> bool:
-    """Whether both exist and are one file or folder, under any name or link."""
-    return other is not None and os.path.exists(one) and os.path.exists(other) and one.samefile(other)
+LONGEST_NAME = 255
+"""In bytes, on most file systems."""
+
+
+def same_file(one: Path, other: Path | int | None) -> bool:
+    """Whether both exist and are one file or folder, under any name or link. A number is an open file's."""
+    try:
+        return other is not None and os.path.samestat(os.stat(one), os.stat(other))
+    except (OSError, ValueError):
+        return False
 
 
 def check_folder(folder: Path) -> None:
@@ -26,9 +38,11 @@ def check_folder(folder: Path) -> None:
         raise UserError(f"{nearest}: no permission to write in this folder; choose another output")
 
 
-def check_target(path: Path, overwrite: bool, *inputs: Path | None) -> None:
+def check_target(path: Path, overwrite: bool, *inputs: Path | int | None) -> None:
     """Refuse a path that must not or cannot be written. None of `inputs` is ever replaced."""
-    if any(same_file(path, source) for source in inputs):
+    if len(os.fsencode(path.name)) > LONGEST_NAME:
+        raise UserError(f"{path}: the name is too long; choose another output")
+    if os.path.exists(path) and any(same_file(path, source) for source in inputs):
         raise UserError(f"{path} is the input, which is never overwritten; choose another output")
     if os.path.exists(path) and not path.is_file():
         raise UserError(f"{path} is not an ordinary file; choose another output")
@@ -55,15 +69,93 @@ def whole_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
-def new_partial(path: Path) -> Path:
-    """Create NAME.partial.EXT, or NAME.2.partial.EXT if an earlier run left that, for a file that grows."""
-    numbers = count(2)
-    partial = path.with_stem(f"{path.stem}.partial")
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        while not _claim(partial):
-            partial = path.with_stem(f"{path.stem}.{next(numbers)}.partial")
-    return partial
+def write_whole(path: Path, data: bytes, overwrite: bool = False) -> None:
+    """As `whole_file`, but on Linux a new file has no name until it is whole, so a kill leaves no draft."""
+    check_target(path, overwrite)
+    if hasattr(os, "O_TMPFILE") and not os.path.lexists(path):
+        with suppress(OSError):  # not every file system can; any real fault will show again below
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with open(os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb") as file:
+                file.write(data)
+                file.flush()
+                return os.link(f"/proc/self/fd/{file.fileno()}", path, src_dir_fd=file.fileno())
+    with whole_file(path, overwrite) as draft:
+        draft.write_bytes(data)
+
+
+def partial_name(path: Path) -> Path:
+    """NAME.partial.EXT, or NAME.2.partial.EXT if an earlier run left that."""
+    stem = shortened(path.stem, LONGEST_NAME - 20)
+    names = (path.with_stem(f"{stem}{f'.{number}' * (number > 1)}.partial") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def shortened(stem: str, most: int) -> str:
+    """At most so many bytes, and still unlike any other stem."""
+    if len(data := os.fsencode(stem)) <= most:
+        return stem
+    return f"{data[: most - 9].decode(errors='ignore')}-{zlib.crc32(data):08x}"
+
+
+class Partial(io.RawIOBase):
+    """A file that grows. It is held in memory until `show`, so that what is on disk can always be opened."""
+
+    def __init__(self, target: Path) -> None:
+        self._target = target
+        self._file: BinaryIO = io.BytesIO()
+        self.path: Path | None = None
+
+    def holds(self, marker: bytes) -> bool:
+        return not isinstance(self._file, io.BytesIO) or marker in self._file.getvalue()
+
+    def show(self) -> Path:
+        """Put it on disk, if it is not there yet."""
+        if isinstance(held := self._file, io.BytesIO):
+            self._target.parent.mkdir(parents=True, exist_ok=True)
+            self.path = partial_name(self._target)
+            self._file = self.path.open("xb", buffering=0)
+            self.write(held.getvalue())
+            self._file.seek(held.tell())
+        assert self.path
+        return self.path
+
+    def write(self, data: Any) -> int:
+        left = memoryview(data)
+        while left:
+            left = left[self._file.write(left) :]
+        return len(data)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._file.seek(offset, whence)
+
+    def seekable(self) -> bool:
+        return True
+
+    def writable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        self._file.close()
+
+    def abandon(self, is_live: bool) -> None:
+        """Give up after a failure. Only a live recording is kept, since it cannot be made again."""
+        self.close()
+        if self.path and is_live and self.path.stat().st_size:
+            log.warning("what was recorded is in %s", self.path)
+        elif self.path:
+            self.path.unlink(missing_ok=True)
+
+    def finish(self, complete: bool, overwrite: bool) -> Path:
+        """Returns where it now is: under its own name if `complete`, and else still partial."""
+        with writing(self._target):
+            partial = self.show()
+            self.close()
+        try:
+            if complete:
+                publish(partial, self._target, overwrite)
+        except UserError as error:
+            raise StageError(f"{error}; the result is in {partial}") from error
+        return self._target if complete else partial
 
 
 def publish(draft: Path, path: Path, overwrite: bool) -> None:
@@ -73,14 +165,10 @@ def publish(draft: Path, path: Path, overwrite: bool) -> None:
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())  # or a power cut could lose both the old file and the new
             shutil.copymode(path, draft)
-        elif not overwrite and not _claim(path):
-            raise UserError(f"{path} appeared while it was being written, and is left as it is")
+        elif not overwrite:
+            with suppress(OSError):  # unlike renaming, linking never replaces; but not every file system can
+                os.link(draft, path)
+                return draft.unlink()
+            if os.path.lexists(path):
+                raise UserError(f"{path} appeared while it was being written, and is left as it is")
         draft.replace(path)
-
-
-def _claim(path: Path) -> bool:
-    try:
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        return False
-    return True

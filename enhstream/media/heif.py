@@ -13,6 +13,7 @@ from enhstream.errors import UserError
 from enhstream.media.decoder import new_decoder
 from enhstream.media.display import Colours
 from enhstream.media.picture import MAX_STILL_PIXELS, Size, check_size, resize, size_of
+from enhstream.media.profiles import in_srgb
 
 _ALPHA_KINDS = (b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha", b"urn:mpeg:hevc:2015:auxid:1")
 
@@ -23,6 +24,8 @@ def decode(container: InputContainer, path: Path) -> np.ndarray:
         items = _Items(memoryview(path.read_bytes()))
         packets = {packet.stream.id: packet for packet in container.demux() if packet.size and packet.stream}
         pixels = _assemble(items, items.primary, packets, path)
+        if profile := items.properties[items.primary].get(b"icc"):
+            pixels = in_srgb(pixels, bytes(profile[4:]), None)
         if (alpha := items.alpha()) is not None:
             opacity = resize(_assemble(items, alpha, packets, path), size_of(pixels))
             pixels = np.dstack([pixels, opacity[..., 0]])
@@ -119,5 +122,13 @@ def _properties(boxes: dict[bytes, memoryview]) -> Iterator[tuple[int, dict[byte
         item, count = struct.unpack_from(f">{code}B", table, at)
         layout = f">{code}B{count}{index_code}"
         indices = [index & index_bits for index in struct.unpack_from(layout, table, at)[2:]]
-        yield item, dict(listed[index - 1] for index in indices if index)
+        found = (listed[index - 1] for index in indices if index)
+        # An item may have two `colr` boxes, of which one is a profile.
+        yield (
+            item,
+            {
+                b"icc" if kind == b"colr" and body[:4] in (b"prof", b"rICC") else kind: body
+                for kind, body in found
+            },
+        )
         at += struct.calcsize(layout)

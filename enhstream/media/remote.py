@@ -15,6 +15,7 @@ from enhstream.media.container import describe, is_url
 from enhstream.media.feed import Feed
 from enhstream.media.picture import Picture
 from enhstream.media.reader import Reader
+from enhstream.media.sound_spool import START, SoundSpool
 
 log = logging.getLogger("enhstream")
 
@@ -26,7 +27,15 @@ _POLL = 0.1
 class Remote(Feed):
     """Reads in a thread, because nothing can interrupt FFmpeg while it waits. A live URL reconnects."""
 
-    def __init__(self, source: Path | str, timeout: float, live: bool, stopping: threading.Event) -> None:
+    def __init__(
+        self,
+        source: Path | str,
+        timeout: float,
+        live: bool,
+        stopping: threading.Event,
+        with_sound: bool = False,
+    ) -> None:
+        self._spool = SoundSpool() if with_sound else None
         self._source, self._timeout, self._stopping = source, timeout, stopping
         self._closed = threading.Event()
         self._queue: Queue[Reader | Picture | Exception | None] = Queue(maxsize=1)
@@ -38,6 +47,7 @@ class Remote(Feed):
             raise
         if isinstance(reader, Reader):
             self.rate, self.frames = reader.rate, reader.frames
+            self.sound, self.start = (self._spool.path if self._spool else None), START
             self.still, self.live = reader.still, reader.live and not reader.still
 
     def __iter__(self) -> Iterator[Picture]:
@@ -67,14 +77,21 @@ class Remote(Feed):
 
     def _pump(self, live: bool) -> None:
         try:
-            with Reader(self._source, self._timeout, live and not is_url(self._source)) as reader:
+            with Reader(
+                self._source, self._timeout, live and not is_url(self._source), self._spool
+            ) as reader:
                 self._put(reader)
+                if self._spool and not reader.live:
+                    self._spool.place(-reader.start)
                 for picture in self._joined(reader) if reader.live else reader:
                     if not self._put(picture):
                         break
-            self._put(None)
+            ending = None
         except Exception as error:
-            self._put(error)
+            ending = error
+        if self._spool:
+            self._spool.close()
+        self._put(ending)
 
     def _joined(self, first: Reader) -> Iterator[Picture]:
         """The pictures of one connection after another, at one size and on one clock."""
@@ -85,6 +102,8 @@ class Remote(Feed):
                     if index == 0 or not reader.timed:
                         elapsed = Fraction(round((monotonic() - began) * 1000), 1000)
                         shift = (max(elapsed, time + Fraction(1, 1000)) if size else 0) - picture.time
+                        if self._spool:
+                            self._spool.place(shift - reader.start)
                     cut, size = index == 0 and reader is not first, size or picture.size
                     time = picture.time + shift
                     yield replace(picture.resized(size), time=time, duration=None, cut=cut)
@@ -92,9 +111,11 @@ class Remote(Feed):
     def _connections(self, first: Reader) -> Iterator[Reader]:
         yield first
         while is_url(self._source) and not first.still:
-            log.warning("%s: the stream was lost; reconnecting", describe(self._source))
+            self.trouble = f"{describe(self._source)}: the stream was lost; reconnecting"
+            log.warning("%s", self.trouble)
             if (reader := self._reconnect()) is None:
                 return
+            self.trouble = None
             log.warning("%s: reconnected", reader.name)
             yield reader
 
@@ -102,6 +123,6 @@ class Remote(Feed):
         pause = FIRST_PAUSE
         while not self._closed.wait(pause):
             with suppress(UserError):
-                return Reader(self._source, self._timeout, live=True)
+                return Reader(self._source, self._timeout, True, self._spool)
             pause = min(2 * pause, LONGEST_PAUSE)
         return None

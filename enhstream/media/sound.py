@@ -52,9 +52,11 @@ class Track:
         track = self._input.streams[index]
         assert isinstance(track, AudioStream)
         self._track, self._tick = track, fraction(track.time_base) or Fraction(1, _RATE)
+        self._next: av.Packet | None = None
         if track.codec_context.codec.canonical_name.startswith(_COPIED[output.format.name]) and self._fits():
             self._stream = output.add_stream_from_template(track, opaque=True)
             self._packets = self._copied()
+            self._next = self._first_packet()
         else:
             channels = track.codec_context.channels
             layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(channels, "stereo")
@@ -63,7 +65,7 @@ class Track:
             self._stream.codec_context.bit_rate = 80_000 * self._stream.codec_context.channels
             self._packets = self._encoded()
         self._stream.metadata.update({k: v for k, v in track.metadata.items() if k in ("language", "title")})
-        self._next: av.Packet | None = None
+        self._stream.disposition = track.disposition
 
     def write_until(self, time: Fraction) -> None:
         """Write the sound that starts before `time`."""
@@ -76,6 +78,14 @@ class Track:
 
     def close(self) -> None:
         self._input.close()
+
+    def _first_packet(self) -> av.Packet | None:
+        """An edit list counts all that it hides as padding. What is left out must not be skipped again."""
+        first, codec = next(self._packets, None), self._stream.codec_context
+        if first is not None and first.pts is not None and hasattr(codec, "initial_padding"):
+            lead = max(0, round(-first.pts * self._tick * codec.sample_rate))
+            codec.initial_padding = min(codec.initial_padding, lead)
+        return first
 
     def _fits(self) -> bool:
         """A muxer may refuse a track for its details, and only says so once it is too late to change."""

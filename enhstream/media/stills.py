@@ -1,6 +1,5 @@
 """Tell pictures from videos, and decode the few that FFmpeg alone gets wrong."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,13 +9,12 @@ from av.container import InputContainer
 
 from enhstream.errors import UserError
 from enhstream.media import heif
-from enhstream.media.picture import MAX_STILL_PIXELS, MAX_VIDEO_PIXELS, check_size
+from enhstream.media.picture import MAX_STILL_PIXELS
 
 Timed = tuple[np.ndarray, Fraction, Fraction | None]
 """RGB or RGBA pixels, their time and their duration."""
 
 _HEADER = 30
-_BATCH_PIXELS = 64_000_000
 
 
 def undecodable(name: object, sized: bool = True) -> UserError:
@@ -34,12 +32,12 @@ def is_photo(container: InputContainer, path: Path | None) -> bool:
     """Whether the input is one still, even if previews, depth maps or tiles come with it."""
     if path and _is_jpeg(path):
         return path.suffix.lower() not in (".mjpeg", ".mjpg")
-    return _is_heif(container)
+    return is_heif(container)
 
 
 def decode_photo(container: InputContainer, path: Path) -> np.ndarray | None:
     """A JPEG or HEIF photo, upright, or None for any other kind."""
-    if _is_heif(container):
+    if is_heif(container):
         return heif.decode(container, path)
     if not _is_jpeg(path):
         return None
@@ -57,30 +55,6 @@ def is_cut_off_gif(path: Path) -> bool:
     return _header(path).startswith(b"GIF8") and not path.read_bytes().rstrip(b"\0\r\n").endswith(b";")
 
 
-def is_animated_webp(path: Path) -> bool:
-    header = _header(path)
-    return len(header) == _HEADER and header[8:16] == b"WEBPVP8X" and bool(header[20] & 2)
-
-
-def webp_frames(path: Path) -> Iterator[Timed]:
-    """The frames of an animated WebP, which PyAV 18 cannot decode, a batch at a time to bound memory."""
-    data = np.fromfile(path, np.uint8)
-    width, height = (int.from_bytes(data[at : at + 3].tobytes(), "little") + 1 for at in (24, 27))
-    check_size(str(path), (width, height), MAX_VIDEO_PIXELS)
-    batch = max(1, _BATCH_PIXELS // (width * height))
-    done, time = 0, Fraction(0)
-    while done % batch == 0:
-        decoded, animation = cv2.imdecodeanimation(data, done, batch)
-        if not decoded or not animation.frames:
-            break
-        for frame, milliseconds in zip(animation.frames, animation.durations, strict=True):
-            duration = Fraction(int(milliseconds) or 100, 1000)  # as browsers treat a delay of zero
-            yield cv2.cvtColor(frame, cv2.COLOR_BGRA2RGBA), time, duration
-            done, time = done + 1, time + duration
-    if not done:
-        raise undecodable(path)
-
-
 def _header(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(_HEADER)
@@ -90,6 +64,6 @@ def _is_jpeg(path: Path) -> bool:
     return _header(path).startswith(b"\xff\xd8\xff")
 
 
-def _is_heif(container: InputContainer) -> bool:
+def is_heif(container: InputContainer) -> bool:
     brands = container.metadata.get("major_brand", "") + container.metadata.get("compatible_brands", "")
     return "mif1" in brands and all(track.frames == 1 for track in container.streams.video)

@@ -15,8 +15,10 @@ from enhstream.errors import StageError, UserError
 from enhstream.media.decoder import DEFAULT_RATE
 from enhstream.media.encodings import GREY, MUXERS, PICTURES, RGB, RGBA, Encoding
 from enhstream.media.errors import writing
-from enhstream.media.files import new_partial, publish, whole_file
+from enhstream.media.extras import has_extras, with_extras
+from enhstream.media.files import Partial, whole_file, write_whole
 from enhstream.media.picture import resize, size_of
+from enhstream.media.profiles import Dpi, encoded
 from enhstream.media.sound import Track, sound_tracks
 from enhstream.media.transparency import flatten
 from enhstream.media.yuv import to_yuv
@@ -28,6 +30,9 @@ _LONGEST_SIDE = {".webp": 16383, ".jpg": 65500, ".jpeg": 65500}
 # Written in half-second pieces, a recording still plays if the process is killed.
 _FRAGMENTS = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "500000"}
 _CLUSTERS = {"cluster_time_limit": "500"}
+_FIRST_PIECE = dict.fromkeys(("mp4", "mov"), b"moof") | dict.fromkeys(
+    ("matroska", "webm"), b"\x1f\x43\xb6\x75"
+)
 
 
 def channels_of(pixels: np.ndarray) -> int:
@@ -45,7 +50,7 @@ def with_channels(pixels: np.ndarray, channels: int) -> np.ndarray:
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY if channels == GREY else cv2.COLOR_RGB2RGBA)
 
 
-def write_picture(path: Path, pixels: np.ndarray, overwrite: bool = False) -> None:
+def write_picture(path: Path, pixels: np.ndarray, overwrite: bool = False, dpi: Dpi | None = None) -> None:
     """Store grey, RGB or RGBA pixels, whole or not at all, in the format that the suffix names."""
     Encoding().check(path, transparent=False)
     suffix = path.suffix.lower()
@@ -56,17 +61,16 @@ def write_picture(path: Path, pixels: np.ndarray, overwrite: bool = False) -> No
         pixels = cv2.cvtColor(
             pixels, cv2.COLOR_RGB2BGR if channels_of(pixels) == RGB else cv2.COLOR_RGBA2BGRA
         )
-    encoded, data = cv2.imencode(suffix, pixels)
-    if not encoded:
+    if (data := encoded(suffix, pixels, dpi)) is None:
         raise StageError(f"{path}: cannot encode the picture")
-    with whole_file(path, overwrite) as draft:
-        draft.write_bytes(data.data)
+    write_whole(path, data, overwrite)
 
 
 class VideoWriter:
     """Writes NAME.partial.EXT, which `finish` renames. The first picture fixes the size and the encoder.
 
-    `sound` is a file whose sound to copy, and `start` the time in it of the first picture.
+    `source` is a file whose subtitles and chapters to copy, `sound` one whose sound, and `start` the time in
+    them of the first picture. Sound that is not the source's may still be growing, and is added at the end.
     """
 
     def __init__(
@@ -77,6 +81,7 @@ class VideoWriter:
         *,
         encoding: Encoding | None = None,
         live: bool = False,
+        source: Path | None = None,
         sound: Path | None = None,
         start: Fraction = Fraction(0),
     ) -> None:
@@ -90,16 +95,15 @@ class VideoWriter:
         self._last, self._end = -1, Fraction(0)
         self._tracks: list[Track] = []
         self._warned = False
-        muxer = MUXERS[path.suffix.lower()]
+        self._source, self._late_sound, self._start = source, None if sound == source else sound, start
+        self._muxer = muxer = MUXERS[path.suffix.lower()]
         options = _FRAGMENTS if muxer in ("mp4", "mov") else _CLUSTERS
-        self.partial = new_partial(path)
-        self._output = av.open(
-            f"file:{self.partial}", "w", muxer, container_options=options | {"flush_packets": "1"}
-        )
+        self._file = Partial(path)
+        self._output = av.open(self._file, "w", muxer, container_options=options | {"flush_packets": "1"})
         try:
             with writing(path, av.FFmpegError):
                 self._stream = self._add_video()
-                self._tracks = sound_tracks(sound, start, self._output) if sound else []
+                self._tracks = sound_tracks(sound, start, self._output) if sound and sound == source else []
                 self._output.start_encoding()
         except BaseException:
             self.abandon()
@@ -116,6 +120,8 @@ class VideoWriter:
                 self._durations[frame.pts] = max(1, round(duration / self._tick))
                 self._end = time + duration
                 self._encode(frame, time)
+                if self._file.holds(_FIRST_PIECE[self._muxer]):
+                    self._file.show()
         except StageError:
             self.abandon()
             raise
@@ -126,25 +132,37 @@ class VideoWriter:
             with writing(self._path, av.FFmpegError):
                 self._encode(None, self._end)
                 self._close()
+                self._add_extras(self._file.show())
         except StageError:
             self.abandon()
             raise
-        if not complete:
-            return self.partial
-        try:
-            publish(self.partial, self._path, overwrite)
-        except UserError as error:
-            raise StageError(f"{error}; the video is in {self.partial}") from error
-        return self._path
+        return self._file.finish(complete, overwrite)
 
     def abandon(self) -> None:
-        """Give up after a failure. Only a live recording is kept, since it cannot be made again."""
-        with suppress(av.FFmpegError):
+        with suppress(av.FFmpegError, OSError):
             self._close()
-        if self._live and self.partial.stat().st_size:
-            log.warning("what was recorded is in %s", self.partial)
-        else:
-            self.partial.unlink(missing_ok=True)
+            if self._live and self._last >= 0:
+                self._file.show()
+        self._file.abandon(self._live)
+
+    def _add_extras(self, partial: Path) -> None:
+        sound = self._late_sound if self._late_sound and self._late_sound.exists() else None
+        try:
+            source = self._source if self._source and has_extras(self._source) else None
+            if source or sound:
+                self._file.close()
+                with whole_file(partial, overwrite=True) as draft:
+                    with_extras(
+                        partial,
+                        draft,
+                        self._muxer,
+                        source=source,
+                        sound=sound,
+                        start=self._start,
+                        end=self._end,
+                    )
+        except (UserError, av.FFmpegError, ValueError) as error:
+            log.warning("%s is without the input's subtitles, chapters or sound: %s", self._path, error)
 
     def _add_video(self) -> av.VideoStream:
         stream = self._output.add_stream(self._encoder.name, self._rate, self._encoder.options)

@@ -14,6 +14,7 @@ from enhstream.stages.capture import Capture, read_still
 from enhstream.stages.folder import Folder
 from enhstream.stream.config import Config
 from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.inputs import files_read
 from enhstream.stream.packet import Packet
 from enhstream.stream.stage import Sink
 from enhstream.stream.stats import Stats
@@ -21,7 +22,7 @@ from enhstream.stream.walker import Walker
 
 BATCH_BYTES = 1_000_000
 """A fraction of a second's work, since Ctrl-C waits for the batches in hand."""
-FILE_BYTES = 10_000
+FILE_BYTES = 125_000
 """The least that a file counts for."""
 THREADS = 2
 """Up to this many jobs are threads, which start at once. More would queue for Python's lock."""
@@ -81,6 +82,7 @@ def _left_to_do(config: Config) -> list[Still]:
     stills = [(path, name) for path, name in names.items() if source.only is None or path.name in source.only]
     sinks = [stage for stage in stages.values() if isinstance(stage, Folder)]
     for sink in sinks:
+        sink._inputs = files_read(config)
         sink.open()
         for path, name in stills:
             sink.begin(Stream(name, path, still=True))

@@ -2,19 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from time import monotonic
 from typing import Any
 
 from enhstream.errors import PoolError, StageError, UserError
 
 try:
-    from distributed import Client, KilledWorker
+    from distributed import Client, KilledWorker, wait
+    from distributed.comm import CommClosedError
 except ImportError:
     raise UserError("--scheduler needs Dask: install it with pip install 'enhstream[cluster]'") from None
 
 ANSWER_SECONDS = 5
 WORKER_SECONDS = 60
+RETURN_SECONDS = 20
+"""How long workers that have died get to start again."""
 
 
 @contextmanager
@@ -30,10 +34,19 @@ def workers_of(address: str, wrapper: Callable[..., Any]) -> Iterator[list[Calla
 
     def run(home: str, call: Callable[[], Any]) -> Any:
         try:
-            return client.submit(wrapper, call, pure=False, workers=home, allow_other_workers=True).result()
+            future = client.submit(wrapper, call, pure=False, workers=home, allow_other_workers=True)
+            alone_since = monotonic()
+            while not future.done():
+                with suppress(TimeoutError):
+                    wait(future, timeout=1)
+                if future.done() or client.nthreads():
+                    alone_since = monotonic()
+                elif monotonic() - alone_since > RETURN_SECONDS:
+                    raise PoolError("the Dask workers have all gone; start some, and run this command again")
+            return future.result()
         except KilledWorker:
             raise StageError("each Dask worker that took this work died") from None
-        except CancelledError:
+        except (CancelledError, CommClosedError):
             raise PoolError("the Dask scheduler has gone; start it, and run this command again") from None
 
     with client:

@@ -1,6 +1,7 @@
 """Score one config on a data set, and write the results."""
 
 import csv
+import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +16,25 @@ from enhstream.offline.scoring import Protocol, Score, Scorer, batches, mean, sc
 from enhstream.stream.config import Config
 
 WORST = 12
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, and half the width of its 95% interval."""
+
+    mean: float
+    margin: float
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "Estimate":
+        from scipy.special import stdtrit
+
+        count = len(values)
+        margin = stdtrit(count - 1, 0.975) * statistics.stdev(values) / count**0.5 if count > 1 else math.inf
+        return cls(statistics.fmean(values), float(margin))
+
+    def __str__(self) -> str:
+        return f"{self.mean:.3f} ± {self.margin:.3f}"
 
 
 @dataclass(frozen=True)
@@ -66,14 +86,19 @@ class Evaluation:
                     score.worst,
                     mean(score.clean),
                 )
-                # A spreadsheet would run a name that starts like a formula.
-                name = f"'{score.name}" if score.name.startswith(tuple("=+-@")) else score.name
-                writer.writerow((name, score.frames, *("" if f is None else f"{f:.6f}" for f in figures)))
+                writer.writerow(
+                    (as_cell(score.name), score.frames, *("" if f is None else f"{f:.6f}" for f in figures))
+                )
 
     def save_sheet(self, path: Path) -> None:
         worst = sorted(self.scores, key=lambda score: score.iou)[:WORST]
         title = f"The worst {len(worst)} of {len(self.scores)} by IoU, {self.protocol} protocol"
         save_sheet(path, title, [(f"{s.name:.24}  {s.iou:.3f}", s.preview) for s in worst if s.preview])
+
+
+def as_cell(name: str) -> str:
+    """A spreadsheet would run a name that starts like a formula."""
+    return f"'{name}" if name.startswith(tuple("=+-@")) else name
 
 
 def evaluate(

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from enhstream.errors import StageError
 from enhstream.stream import watchdog
+from enhstream.stream.threads import POOLS
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -137,6 +138,6 @@ def _limit_threads() -> None:
     import cv2
     from threadpoolctl import threadpool_limits
 
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")  # for later imports
+    os.environ.update(dict.fromkeys(POOLS, "1"))  # for later imports
     threadpool_limits(1)
     cv2.setNumThreads(1)

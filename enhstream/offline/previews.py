@@ -10,7 +10,6 @@ import numpy as np
 from enhstream.media.picture import resize
 
 SIDE = 240
-COLUMNS = 4
 LEGEND = "Green: subject found. Red: background taken for subject. Blue: subject missed."
 _TINTS = np.array([(0, 0, 0), (255, 40, 0), (0, 110, 255), (0, 220, 120)], np.uint8)
 
@@ -25,17 +24,20 @@ def preview(image: np.ndarray, mask: np.ndarray, truth: np.ndarray) -> bytes:
     return cv2.imencode(".jpg", tinted[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes()
 
 
-def save_sheet(path: Path, title: str, previews: Sequence[tuple[str, bytes]]) -> None:
+def save_sheet(path: Path, title: str, previews: Sequence[tuple[str, bytes]], columns: int = 4) -> None:
     """Write captioned previews as one picture."""
     from matplotlib.figure import Figure
+    from matplotlib.font_manager import FontProperties, findfont, get_font
     from matplotlib.image import imread
 
-    rows = -(-len(previews) // COLUMNS)
-    figure = Figure(figsize=(2.6 * COLUMNS, 2.4 * rows + 0.6), layout="constrained")
+    letters = get_font(findfont(FontProperties())).get_charmap()
+    rows = -(-len(previews) // columns)
+    figure = Figure(figsize=(max(8, 2.6 * columns), 2.4 * rows + 0.6), layout="constrained")
     figure.suptitle(f"{title}\n{LEGEND}", fontsize=10)
     for number, (caption, jpeg) in enumerate(previews, start=1):
-        axes = figure.add_subplot(rows, COLUMNS, number)
+        axes = figure.add_subplot(rows, columns, number)
         axes.imshow(imread(io.BytesIO(jpeg), format="jpeg"))
-        axes.set_title(caption, fontsize=9, parse_math=False)
+        legible = "".join(letter if ord(letter) in letters else "?" for letter in caption)
+        axes.set_title(legible, fontsize=9, parse_math=False)
         axes.set_axis_off()
     figure.savefig(path)

@@ -124,7 +124,9 @@ def scored_stages(
     built, config = config.build(), portable(config)
     stages = leading_to_score(config, protocol)
     if hint and not takes_selection(built[entry.name] for entry in stages):
-        raise UserError("no stage of this pipeline takes a first mask or a box; the 'guided' method does")
+        raise UserError(
+            "no stage of this pipeline takes a first mask, a box or clicks; the 'guided' method does"
+        )
     for item in items if hint else ():
         if not item.masks[0]:
             raise UserError(f"{item.source} has no true mask of its first frame, so there is nothing to give")

@@ -2,18 +2,19 @@
 
 import logging
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from time import monotonic
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from enhstream.errors import StageError, UserError
-from enhstream.media.camera import Camera
+from enhstream.media.camera import Camera, ask_permission
 from enhstream.media.container import STDIN, TIMEOUT, is_url
 from enhstream.media.demo import Demo
+from enhstream.media.devices import camera_asked
 from enhstream.media.feed import Feed
 from enhstream.media.folders import list_pictures, result_names
 from enhstream.media.loop import Loop
@@ -27,17 +28,15 @@ from enhstream.stream.stage import Source
 log = logging.getLogger("enhstream")
 
 _DEMO = "demo"
-_CAMERA = re.compile(r"camera(?::([0-9]{1,3}))?")
 
 
 class Capture(Source):
     """Read a camera, a video, a still, a folder of stills, a URL, standard input or the demo."""
 
     source: str = Field(
-        "camera:0",
-        description="A file, a folder, camera:N, an rtsp:// or http(s):// URL, - (standard input) or demo.",
-        min_length=1,
-        coerce_numbers_to_str=True,
+        "camera",
+        description="A file, a folder, camera, camera:N, camera:NAME, an rtsp:// or http(s):// URL, "
+        "- (standard input) or demo.",
         repr=False,  # a URL may hold a password
     )
     width: int = Field(1280, ge=16, le=8192, description="The width to ask of a camera, and the demo's.")
@@ -48,7 +47,9 @@ class Capture(Source):
         le=1000,
         description="The rate to ask of a camera, and that of the demo and of a sequence.",
     )
-    mirror: bool = Field(False, description="Show a camera as a mirror would. Other inputs are left alone.")
+    mirror: bool = Field(
+        False, description="Mirror a camera for every output. `web.mirror_preview` is for the page alone."
+    )
     every: int = Field(1, ge=1, description="Take every n-th frame.")
     live: bool = Field(
         False, description="Treat the input as a camera: play it at its pace, and drop frames."
@@ -61,11 +62,28 @@ class Capture(Source):
     timeout: float = Field(TIMEOUT, gt=0, le=600, description="Seconds to wait for a URL to send anything.")
 
     _feed: Feed | None = None
+    _closed: Feed | None = None
     _stills: dict[Path, str] = {}
+
+    @field_validator("source", mode="wrap")
+    @classmethod
+    def _any_name(cls, value: object, as_text: Callable[[object], str]) -> str:
+        """A file's name need not be UTF-8, as pydantic's own strings are."""
+        if value == "":
+            raise ValueError("it is empty")
+        return str(value) if type(value) in (str, int, float) else as_text(value)
 
     @property
     def many_streams(self) -> bool:
         return self._is_folder() and not self.sequence
+
+    @property
+    def trouble(self) -> str | None:
+        return self._feed.trouble if self._feed else None
+
+    def ask_permission(self) -> None:
+        if (asked := camera_asked(self.source)) is not None:
+            ask_permission(asked)
 
     def open(self) -> None:
         if self.many_streams:
@@ -90,10 +108,11 @@ class Capture(Source):
     def close(self) -> None:
         if self._feed:
             self._feed.close()
-        self._feed, self._stills = None, {}
+        # A sink may yet need the sound that the feed has kept, which goes when that does.
+        self._closed, self._feed, self._stills = self._feed, None, {}
 
     def _is_folder(self) -> bool:
-        special = self.source in (_DEMO, STDIN) or _CAMERA.fullmatch(self.source)
+        special = self.source in (_DEMO, STDIN) or camera_asked(self.source) is not None
         return not special and os.path.isdir(self._path())
 
     def _path(self) -> Path:
@@ -117,17 +136,17 @@ class Capture(Source):
         size, rate = (self.width, self.height), Fraction(self.fps).limit_denominator(1001)
         if self.source == _DEMO:
             return Demo(size, rate, endless=self.live)
-        if camera := _CAMERA.fullmatch(self.source):
-            return Camera(int(camera[1] or 0), size, self.fps, self.mirror)
+        if (asked := camera_asked(self.source)) is not None:
+            return Camera(asked, size, self.fps, self.mirror, self.stopping)
         if self.source == STDIN and os.isatty(0):
             raise UserError("standard input is a terminal; pipe a video into it, or name a file")
         if self.source == STDIN or is_url(self.source):
-            return Remote(self.source, self.timeout, self.live, self.stopping)
+            return Remote(self.source, self.timeout, self.live, self.stopping, self._keeps_sound)
         path = self._path()
         if self._is_folder():
             return PictureSequence(path, self._chosen(self._listed()), rate)
         if os.path.exists(path) and not path.is_file():  # a named pipe
-            return Remote(path, self.timeout, self.live, self.stopping)
+            return Remote(path, self.timeout, self.live, self.stopping, self._keeps_sound)
         if "://" in self.source and not os.path.exists(path):
             scheme = self.source.partition("://")[0]
             raise UserError(
@@ -146,6 +165,10 @@ class Capture(Source):
             live=live,
             still=feed.still,
             frames=feed.frames and -(-feed.frames // self.every),
+            sound=feed.sound,
+            dpi=feed.dpi,
+            loops=feed.loops,
+            faces_user=isinstance(feed, Camera) and not self.mirror,
         )
         began, cut = None, False
         try:
@@ -169,13 +192,14 @@ class Capture(Source):
 
 
 def read_still(path: Path, name: str) -> Iterator[Stream | Frame | End]:
-    yield Stream(name=name, path=path.absolute(), still=True, frames=1, in_folder=True)
+    stream = Stream(name=name, path=path.absolute(), still=True, frames=1, in_folder=True)
     try:
         with Reader(path) as reader:
             picture = next(iter(reader))
     except UserError as error:
-        yield End(complete=False, error=str(error))
+        yield from (stream, End(complete=False, error=str(error)))
         return
+    yield replace(stream, dpi=reader.dpi)
     if not reader.still:
         log.warning("%s is animated; in a folder, only its first frame is used", path)
     yield _frame(picture, 0)

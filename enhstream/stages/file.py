@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from enhstream.errors import UserError
-from enhstream.media.encodings import PICTURES, Codec, Encoding, Preset
+from enhstream.media.animation import AnimationWriter, check_length
+from enhstream.media.encodings import ANIMATIONS, MUXERS, PICTURES, Codec, Encoding, Preset
 from enhstream.media.files import check_target
-from enhstream.media.folders import list_pictures
 from enhstream.media.writer import VideoWriter, write_picture
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Sink
@@ -19,20 +19,24 @@ log = logging.getLogger("enhstream")
 
 
 class File(Sink):
-    """Write a video, with the input's sound, or one picture."""
+    """Write a video, with the input's sound, subtitles and chapters; an animation; or one picture."""
 
     path: Path = Field(
-        description="The file. Its ending picks the format: .mp4, .mkv, .mov, .webm, .png, .jpg…"
+        description="The file. Its ending picks the format: .mp4, .mkv, .mov, .webm, .gif, .png, .jpg…"
     )
     overwrite: bool = Field(False, description="Replace an existing file, once the new one is whole.")
     codec: Codec = Field("auto", description="The video codec; auto suits the file's ending and the style.")
     preset: Preset = Field("veryfast", description="How much time H.264 spends on making the file small.")
     crf: int = Field(23, ge=1, le=51, description="The loss in H.264 and VP9: lower is better and larger.")
-    sound: bool = Field(True, description="Copy the input file's sound.")
+    sound: bool = Field(True, description="Copy the input's sound.")
 
     _stream: Stream | None = None
-    _video: VideoWriter | None = None
+    _video: VideoWriter | AnimationWriter | None = None
     _picture: np.ndarray | None = None
+
+    @property
+    def wants_sound(self) -> bool:
+        return self.sound and self.path.suffix.lower() in MUXERS
 
     def check_input(self, many_streams: bool, transparent: bool) -> None:
         self._encoding().check(self.path, transparent)
@@ -42,15 +46,15 @@ class File(Sink):
     def open(self) -> None:
         self._stream = None
         self._encoding().check(self.path, transparent=False)
-        check_target(self._target(), self.overwrite)
+        check_target(self._target(), self.overwrite, *self.inputs)
 
     def begin(self, stream: Stream) -> None:
         if self._stream:
             raise self._many_stills()
         self._stream = stream
-        inputs = list_pictures(stream.path) if stream.path and stream.path.is_dir() else [stream.path]
-        check_target(self._target(), self.overwrite, *inputs)
-        if self._is_picture() and not stream.still and stream.frames != 1:
+        check_target(self._target(), self.overwrite, stream.path)
+        is_endless = stream.live and not stream.frames and self.path.suffix.lower() in PICTURES
+        if not stream.still and stream.frames != 1 and (self._is_picture() or is_endless):
             raise self._many_frames()
 
     def process(self, frame: Frame) -> Frame:
@@ -68,20 +72,24 @@ class File(Sink):
     def end(self, end: End) -> None:
         video, picture, self._video, self._picture = self._video, self._picture, None, None
         if picture is not None and (end.complete or (self._stream and self._stream.still)):
-            write_picture(self._target(), picture, self.overwrite)
+            write_picture(self._target(), picture, self.overwrite, self._stream.dpi if self._stream else None)
         if video and (kept := video.finish(end.complete, self.overwrite)) != self._target():
             log.warning("stopped early; the frames so far are in %s", kept)
 
-    def _start_video(self, first: Frame) -> VideoWriter:
+    def _start_video(self, first: Frame) -> VideoWriter | AnimationWriter:
         stream = self._stream or Stream()
-        has_sound = self.sound and not stream.still and stream.path and stream.path.is_file()
+        if self.path.suffix.lower() in ANIMATIONS:
+            check_length(self.path, stream.frames or 1, first.picture)
+            return AnimationWriter(self._target(), stream.rate, stream.loops)
+        source = stream.path if stream.path and stream.path.is_file() and not stream.still else None
         return VideoWriter(
             self._target(),
             first.picture,
             Fraction(1) if stream.still else stream.rate,
             encoding=self._encoding(),
             live=stream.live,
-            sound=stream.path if has_sound else None,
+            source=source,
+            sound=(source or stream.sound) if self.sound else None,
             start=stream.start,
         )
 
@@ -92,7 +100,9 @@ class File(Sink):
         return Encoding(self.codec, self.preset, self.crf)
 
     def _is_picture(self) -> bool:
-        return self.path.suffix.lower() in PICTURES
+        suffix, stream = self.path.suffix.lower(), self._stream or Stream()
+        is_one = suffix in (".png", ".webp") and (stream.still or stream.frames == 1)
+        return is_one or (suffix in PICTURES and suffix not in ANIMATIONS)
 
     def _many_stills(self) -> UserError:
         return UserError(

@@ -1,14 +1,16 @@
-"""The sink for a folder of PNG files."""
+"""The sink for a folder of pictures."""
 
 import logging
 import re
 from pathlib import Path
+from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from enhstream.errors import UserError
-from enhstream.media.files import check_folder, check_target, same_file
+from enhstream.media.files import LONGEST_NAME, check_folder, check_target, same_file, shortened
 from enhstream.media.folders import list_pictures
+from enhstream.media.transparency import flatten
 from enhstream.media.writer import write_picture
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Sink
@@ -17,11 +19,17 @@ log = logging.getLogger("enhstream")
 
 
 class Folder(Sink):
-    """Write a PNG for each frame. A video's frames are numbered from 00000, and a still keeps its name."""
+    """Write a picture for each frame. A video's are numbered from 00000, and a still keeps its name."""
 
     path: Path = Field(description="The folder. It is made if it is missing.")
+    format: Literal["png", "webp", "jpg"] = Field("png", description="In a JPEG, a cutout is laid on white.")
     overwrite: bool = Field(False, description="Replace existing files.")
     skip_existing: bool = Field(False, description="Keep existing files, and write only the missing ones.")
+
+    @field_validator("format", mode="before")
+    @classmethod
+    def _as_typed(cls, value: object) -> object:
+        return value.lower().lstrip(".").replace("jpeg", "jpg") if isinstance(value, str) else value
 
     _stream: Stream = Stream()
     _written: int = 0
@@ -29,7 +37,8 @@ class Folder(Sink):
 
     def target(self, name: str) -> Path:
         """Where the still, or the frame, of this name goes."""
-        return self._folder() / Path(f"{name}.png").name  # a name from elsewhere cannot leave the folder
+        file = f"{shortened(name, LONGEST_NAME - len(self.format) - 1)}.{self.format}"
+        return self._folder() / Path(file).name  # a name from elsewhere cannot leave the folder
 
     def open(self) -> None:
         check_folder(self._folder())
@@ -41,12 +50,16 @@ class Folder(Sink):
             self._refuse_input_folder(folder)
         if not self.skip_existing:
             for path in [self.target(stream.name)] if stream.still else self._numbered():
-                check_target(path, self.overwrite, stream.path)
+                check_target(path, self.overwrite, stream.path, *self.inputs)
 
     def process(self, frame: Frame) -> Frame:
         path = self.target(self._stream.name if self._stream.still else f"{self._written:05d}")
         if not (self.skip_existing and path.is_file()):
-            write_picture(path, frame.picture, self.overwrite)
+            is_flattened = self.format == "jpg" and frame.picture.shape[2:] == (4,)
+            picture = flatten(frame.picture, (255, 255, 255)) if is_flattened else frame.picture
+            write_picture(path, picture, self.overwrite, self._stream.dpi)
+            if self._stream.still and path.stem != self._stream.name:
+                log.warning("the name of %s was shortened to fit", path)
         self._written += 1
         return frame
 
@@ -60,7 +73,9 @@ class Folder(Sink):
         return self.path.expanduser()
 
     def _numbered(self) -> list[Path]:
-        return sorted(path for path in self._folder().glob("*.png") if re.fullmatch("[0-9]{5,}", path.stem))
+        return sorted(
+            path for path in self._folder().glob(f"*.{self.format}") if re.fullmatch("[0-9]{5,}", path.stem)
+        )
 
     def _refuse_input_folder(self, folder: Path) -> None:
         """Results could replace the input pictures there, or be taken for them in the next run."""

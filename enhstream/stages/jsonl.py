@@ -1,13 +1,14 @@
 """The sink for measurements."""
 
 import logging
+import os
 from pathlib import Path
-from typing import BinaryIO
 
 from pydantic import Field
 
+from enhstream.errors import StageError
 from enhstream.media.errors import writing
-from enhstream.media.files import check_target, new_partial, publish
+from enhstream.media.files import Partial, check_target
 from enhstream.stream.document import as_json
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Sink
@@ -25,12 +26,13 @@ class Jsonl(Sink):
     path: Path = Field(description="The file.")
     overwrite: bool = Field(False, description="Replace an existing file, once the new one is whole.")
 
-    _file: BinaryIO | None = None
+    _file: Partial | None = None
     _stream: Stream = Stream()
     _complete: bool = True
 
     def open(self) -> None:
-        check_target(self.path.expanduser(), self.overwrite)
+        self._complete = True
+        check_target(self.path.expanduser(), self.overwrite, *self.inputs)
 
     def begin(self, stream: Stream) -> None:
         self._stream = stream
@@ -41,22 +43,27 @@ class Jsonl(Sink):
         line = {"stream": self._stream.name, "index": frame.index, "time": round(float(frame.time), 6)}
         line |= {"width": width, "height": height, "parts": frame.info.get("parts", [])}
         line |= {f"info.{key}" if key in line else key: value for key, value in frame.own_info.items()}
-        with writing(self.path):
-            self._file = self._file or new_partial(self.path.expanduser()).open("wb")
-            self._file.write(as_json(line) + b"\n")
-            self._file.flush()
+        file, self._file = self._file or Partial(self.path.expanduser()), None
+        length = file.tell()
+        try:
+            with writing(self.path):
+                file.write(as_json(line) + b"\n")
+                file.show()
+        except StageError:
+            if file.path:
+                os.truncate(file.path, length)  # to its whole lines
+            file.abandon(self._stream.live)
+            raise
+        self._file = file
         return frame
 
     def end(self, end: End) -> None:
-        self._complete = end.complete or end.error is not None  # a folder's bad file spoils no other line
+        # A folder's bad file spoils no other line.
+        self._complete &= end.complete or (self._stream.in_folder and end.error is not None)
 
     def close(self) -> None:
         file, self._file = self._file, None
-        if not file:
-            return
-        with writing(self.path):
-            file.close()
-            if self._complete and (self._stream.live or not self.stopping.is_set()):
-                publish(Path(file.name), self.path.expanduser(), self.overwrite)
-            else:
-                log.warning("stopped early; the lines so far are in %s", file.name)
+        # A folder may also be stopped between two stills.
+        complete = self._complete and not (self._stream.in_folder and self.stopping.is_set())
+        if file and (kept := file.finish(complete, self.overwrite)) and not complete:
+            log.warning("stopped early; the lines so far are in %s", kept)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
+from enhstream.vision.palm import palm
 from enhstream.vision.resample import nearest
 
 
@@ -15,7 +16,8 @@ class Measure(Stage):
     """Describe each part of the subject in `info["parts"]`, largest first, in input pixels.
 
     A part has an `id`, an `area`, a `centroid` [x, y], a `box` [x, y, width, height], an `outline` of
-    [x, y] corners, and a `confidence` from 0 to 1: its mean score.
+    [x, y] corners, a `palm` [x, y], which is the middle of the hand if the part is one, and a
+    `confidence` from 0 to 1: its mean score.
     """
 
     needs = ("mask", "labels")
@@ -43,19 +45,26 @@ class Measure(Stage):
             if np.count_nonzero(pixels) > self.least * mask.size:
                 confidence = float(frame["scores"][labels == number].mean()) if two_way else 1.0
                 parts.append(
-                    {"id": int(number), **self._shape(pixels, x, y), "confidence": round(confidence, 3)}
+                    {
+                        "id": int(number),
+                        **self._shape(pixels, x, y, mask.shape),
+                        "confidence": round(confidence, 3),
+                    }
                 )
         return frame.with_info(parts=sorted(parts, key=lambda part: -part["area"]))
 
-    def _shape(self, pixels: np.ndarray, left: int, top: int) -> dict[str, Any]:
+    def _shape(self, pixels: np.ndarray, left: int, top: int, shape: tuple[int, ...]) -> dict[str, Any]:
         moments = cv2.moments(pixels, binaryImage=True)
         area = moments["m00"]
         x, y, width, height = cv2.boundingRect(pixels)
         contours, _ = cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top))
         outline = cv2.approxPolyDP(max(contours, key=cv2.contourArea), self.tolerance, closed=True)
+        cut_sides = top + y == 0, top + y + height == shape[0], left + x == 0, left + x + width == shape[1]
+        across, down = palm(pixels[y : y + height, x : x + width], cut_sides)
         return {
             "area": round(area),
             "centroid": [round(left + moments["m10"] / area, 1), round(top + moments["m01"] / area, 1)],
+            "palm": [round(left + x + across, 1), round(top + y + down, 1)],
             "box": [left + x, top + y, width, height],
             "outline": outline.reshape(-1, 2).tolist(),
         }

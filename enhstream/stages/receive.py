@@ -38,6 +38,10 @@ class Receive(Source):
         """How many malformed or oversized messages were dropped."""
         return self._subscriber.rejections.count
 
+    @property
+    def trouble(self) -> str | None:
+        return None if self._subscriber.connected else f"Waiting for {self.address}"
+
     def check(self, layers: set[str]) -> None:
         self._endpoint()
 

@@ -57,12 +57,12 @@ class Render(Rehearsed):
 
     @field_validator("background", mode="before")
     @classmethod
-    def _colour_or_file(cls, value: object) -> object:
+    def _is_colour_or_file(cls, value: object) -> object:
         if isinstance(value, list | tuple) and [type(v) is int and 0 <= v < 256 for v in value] == [True] * 3:
             return "#" + bytes(value).hex()
         if value is None:
             raise ValueError("put a colour in quotes, as '#00b140'; in YAML a bare # begins a comment")
-        if isinstance(value, str) and _colour(value) is None and not Path(value).expanduser().is_file():
+        if isinstance(value, str) and colour_of(value) is None and not Path(value).expanduser().is_file():
             raise ValueError("it is neither a colour, such as '#00b140', nor a picture or video file")
         return value
 
@@ -71,6 +71,10 @@ class Render(Rehearsed):
         return {"labels": ("labels",), "confidence": ("scores",), "mask": ("mask",)}.get(
             self.style, ("alpha",)
         )
+
+    @property
+    def idle(self) -> tuple[str, ...]:
+        return tuple(name for name, style in (("tint", "overlay"), ("blur", "blur")) if style != self.style)
 
     @property
     def draws_transparency(self) -> bool:
@@ -88,7 +92,7 @@ class Render(Rehearsed):
             self._file.close()
 
     def process(self, frame: Frame) -> Frame:
-        return frame.with_layers(picture=self._draw(frame))
+        return frame.with_layers(picture=self._draw(frame)).with_info(rendered=self.style)
 
     def _draw(self, frame: Frame) -> np.ndarray:
         image = frame.image
@@ -123,7 +127,7 @@ class Render(Rehearsed):
         return self._fitted[1]
 
     def _chosen_backdrop(self, time: Fraction) -> np.ndarray:
-        if (colour := _colour(self.background)) is not None:
+        if (colour := colour_of(self.background)) is not None:
             return colour
         if not self._file or self._file.config.source.values["source"] != self.background:
             self.close()
@@ -135,7 +139,7 @@ class Render(Rehearsed):
 
 
 @lru_cache(maxsize=8)
-def _colour(text: str) -> np.ndarray | None:
+def colour_of(text: str) -> np.ndarray | None:
     """A picture of one pixel."""
     digits = re.fullmatch("#([0-9a-f]{6})", _NAMED.get(text.lower(), text.lower()))
     return np.frombuffer(bytes.fromhex(digits[1]), np.uint8).reshape(1, 1, 3) if digits else None

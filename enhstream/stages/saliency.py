@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from enhstream.errors import UserError
-from enhstream.stages.subject import network
 from enhstream.stream.commands import Request
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
 from enhstream.vision.network import ours
 from enhstream.vision.resample import resized, warped
+from enhstream.vision.subject import first_look
 from enhstream.vision.user_model import UserModel
 
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -61,6 +61,10 @@ class Saliency(Stage):
     def gives(self) -> tuple[str, ...]:
         return ("prior",) if self.model else ("prior", "guess")
 
+    @property
+    def idle(self) -> tuple[str, ...]:
+        return ("every",) if self.model else ("side", "normalize")
+
     @model_validator(mode="after")
     def _one_scaling(self) -> Self:
         if self.normalize and (self.mean, self.deviation) != (0, 1):
@@ -69,7 +73,7 @@ class Saliency(Stage):
 
     def open(self) -> None:
         if self.model:
-            self._estimate(np.zeros((8, 8, 3), np.uint8), (8, 8))
+            self._by_model(np.zeros((8, 8, 3), np.uint8), (8, 8))
         else:
             ours("subject")
 
@@ -90,16 +94,22 @@ class Saliency(Stage):
         ):
             self._prior = warped(self._prior, frame["flow"])
         else:
-            picture = frame.image if self.model else small
-            first_look = self._prior is None and not self.model
-            self._prior, self._age = self._estimate(picture, small.shape), 0
-            if self.mirror_too or first_look:
-                self._prior = (self._prior + self._estimate(picture[:, ::-1], small.shape)[:, ::-1]) / 2
+            self._prior, self._age = self._estimate(frame), 0
         return frame.with_layers(**dict.fromkeys(self.gives, self._prior))
 
-    def _estimate(self, picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    def _estimate(self, frame: Frame) -> np.ndarray:
+        small = frame["small"]
         if not self.model:
-            return network.look(picture, shape)
+            return first_look(small, self.mirror_too or self._prior is None)
+        prior = self._by_model(frame.image, small.shape)
+        return (
+            (prior + self._by_model(frame.image[:, ::-1], small.shape)[:, ::-1]) / 2
+            if self.mirror_too
+            else prior
+        )
+
+    def _by_model(self, picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        assert self.model
         if not self._loaded or self._loaded[0] != self.model:
             self._loaded = self.model, UserModel(self.model.expanduser())
         model = self._loaded[1]

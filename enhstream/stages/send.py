@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from time import time
 from typing import Any, Literal
 
 import numpy as np
@@ -80,7 +81,9 @@ class Send(Sink):
         self._stream, self._stop_at_close = stream, False
         live = stream.live or not self.lossless
         frames = stream.frames if stream.still or not live else None
-        self._publisher.publish(replace(stream, path=None, start=Fraction(0), live=live, frames=frames))
+        self._publisher.publish(
+            replace(stream, path=None, sound=None, start=Fraction(0), live=live, frames=frames)
+        )
 
     def process(self, frame: Frame) -> Frame:
         # A count, unlike a flag, also reaches the viewers that skip this frame.
@@ -116,6 +119,8 @@ class Send(Sink):
         arrays = dict(message.layers)
         if "picture" not in arrays or "image" in (self.layers or ()):
             arrays = {"image": message.image, **arrays}
+        # Two hosts' clocks may differ, so the viewer is told how long the frame has taken here.
+        message = message.with_info(sent_after=max(0.0, time() - message.info.get("captured", time())))
         return wire.encode(
             message, {name: self._codec(array) for name, array in arrays.items()}, self.quality
         )

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+RESET = "reset"
+"""The request that tells a `Reset` from a scene cut."""
+
 
 @dataclass(frozen=True)
 class Set:
@@ -17,6 +20,9 @@ class Set:
 @dataclass(frozen=True)
 class Reset:
     """Make every stage forget the past."""
+
+    scene_only: bool = False
+    """True if it is only the scene that has cut, so that what the user asked for may last."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -178,6 +178,7 @@ class Config:
                 if isinstance(stage, Sink):
                     source = stages[self.root(entry.name).name]
                     assert isinstance(source, Source)
+                    source._keeps_sound |= stage.wants_sound
                     stage.check_input(
                         source.many_streams, "picture" in above and above["picture"].draws_transparency
                     )

@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,10 @@ MAX_BYTES = 64 * 1024
 MAX_DEPTH = 20
 MAX_VALUES = 10_000
 """Counted with every alias written out."""
+# Text from a web page has no-break spaces. Those that indent, or stand around a key or a number, are spaces.
+_PASTED_SPACES = re.compile(
+    r"^[ \xa0-]+|[{,][ \xa0]+(?=[\w.]+:)|(?<=\w):[ \xa0]+|,[ \xa0]+(?=[-\d[{])|[ \xa0]+(?=[#}\]]|\r?$)", re.M
+)
 
 
 def read_yaml(path: Path) -> Any:
@@ -33,8 +39,13 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
     if len(text) > MAX_BYTES:
         raise UserError(f"{origin}: larger than the limit of {MAX_BYTES // 1024} KiB for a YAML file")
     try:
+        if isinstance(text, bytes):
+            text = text.decode("utf-16" if text.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
+        text = _PASTED_SPACES.sub(lambda found: found[0].replace("\u00a0", " "), text)
         _check_limits(text, origin)
         return YAML().load(text)
+    except UnicodeError as error:
+        raise UserError(f"{origin}: not UTF-8 text ({error})") from None
     except MarkedYAMLError as error:
         problem = str(error.problem).partition(" with value")[0]
         if "'\\t'" in problem:

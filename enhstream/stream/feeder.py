@@ -44,12 +44,12 @@ class Feeder:
         self.error: Exception | None = None
         self.holds = False
         """Whether to wait for commands once a file has ended."""
-        self.holding = False
+        self.holding = self.is_steered = False
         self.thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._sides, self._send = sides, send
         self._left = limit
         self._changed = threading.Condition()
-        self._in_flight: deque[float | None] = deque()  # capture times; None for a frame sent again
+        self._in_flight: deque[tuple[float, bool]] = deque()  # capture times, and whether sent again
         self._window = 1
         self._newest: tuple[Packet, float] | None = None
         self._last: Packet | None = None
@@ -62,6 +62,10 @@ class Feeder:
     def is_live(self) -> bool:
         return self.stream is not None and self.stream.live
 
+    @property
+    def _can_hold(self) -> bool:
+        return self.holds and self.stream is not None and bool(self.stream.path or not self.stream.live)
+
     def command(self, command: Command) -> None:
         with self._changed:
             self._commands.append(command)
@@ -70,8 +74,8 @@ class Feeder:
     def credit(self, receipts: Iterable[Packet]) -> None:
         """Every branch has finished the oldest frame in flight."""
         with self._changed:
-            if (captured := self._in_flight.popleft()) is not None:
-                self.stats.add(captured, receipts)
+            captured, again = self._in_flight.popleft()
+            self.stats.add(captured, receipts, counts=not again)
             self._spend()
             self._changed.notify_all()
 
@@ -125,18 +129,19 @@ class Feeder:
         check_info(frame.info)
         frame = frame.with_layers(**checked(frame.image, frame.layers))
         # Waiting for a camera is not work.
+        age = frame.info.get("sent_after", 0)
         frame = frame.with_info(
-            captured=time(), ms={self.name: 0 if self.is_live else 1000 * (now - started)}
+            captured=time() - age, ms={self.name: 0 if self.is_live else 1000 * (now - started)}
         )
         sides = self._sides.at(frame.time, hurried=self.is_live)
-        packet = Packet(frame, sides=sides, may_repeat=self.holds and not self.is_live)
+        packet = Packet(frame, sides=sides, may_repeat=self._can_hold, may_refuse=self.is_steered)
         fitting = max(2, FILE_WINDOW_PIXELS // (frame.image.size // 3))
         with self._changed:
             self._window = self.source.window or (1 if self.stream.live else min(FILE_WINDOW, fitting))
             if self._newest:
                 self.stats.dropped += 1
                 self._commands[:0] = self._newest[0].commands()
-            self._newest = packet, now
+            self._newest = packet, now - age
             self._spend()
             if self.source.on_demand or not self.stream.live:
                 self._changed.wait_for(lambda: self._stopped or len(self._in_flight) < self._window)
@@ -171,16 +176,16 @@ class Feeder:
             if self._left == 0:
                 self._finish(complete=True)
 
-    def _dispatch(self, packet: Packet, captured: float | None) -> None:
+    def _dispatch(self, packet: Packet, captured: float) -> None:
         self._sent += 1
         self._last = packet = packet.commanded(self._commands)._replace(number=self._sent)
         self._commands.clear()
-        self._in_flight.append(captured)
+        self._in_flight.append((captured, packet.again))
         self._send(packet)
 
     def _hold(self) -> None:
         with self._changed:
-            if self._stopped or not (self.holds and self._last and self.stream) or self.stream.live:
+            if self._stopped or not (self._can_hold and self._last):
                 return
             if self.source.on_demand:
                 return  # its sender has ended, and a viewer ends with it
@@ -193,4 +198,4 @@ class Feeder:
                 if self._stopped:
                     return
                 # The stages go back to before this frame, so its requests are made again; not its settings.
-                self._dispatch(self._last._replace(again=True, settings=()), None)
+                self._dispatch(self._last._replace(again=True, settings=()), perf_counter())

@@ -1,5 +1,6 @@
 """What flows through a pipeline: a stream's beginning, its frames and its end."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -49,6 +50,18 @@ class Stream:
     """How many frames to expect. Only an estimate, for progress bars."""
     in_folder: bool = False
     """True for one still of many, which may fail while the run goes on."""
+    sound: Path | None = None
+    """A file with the sound of an input that is not one. It is whole at the stream's end."""
+    dpi: tuple[float, float] | None = None
+    loops: int = 0
+    """How often an animation plays. 0 is for ever."""
+    faces_user: bool = False
+    """True for a camera of this machine whose picture has not been mirrored."""
+
+    @property
+    def patience(self) -> float:
+        """Seconds after which its last frame is too old to show."""
+        return max(1.5, 3 / float(self.rate or 30)) if self.live and not self.still else math.inf
 
 
 @dataclass(frozen=True)

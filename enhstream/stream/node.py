@@ -1,6 +1,7 @@
 """Apply messages to a stage. Every way of running a pipeline goes through here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from copy import copy
 from time import perf_counter
 from typing import Any
@@ -9,9 +10,11 @@ from enhstream.errors import Misuse, blame, blamed
 from enhstream.stream.commands import Set
 from enhstream.stream.config import Config
 from enhstream.stream.contract import Contract
+from enhstream.stream.entry import Entry
 from enhstream.stream.frame import End, Frame, Stream
+from enhstream.stream.inputs import files_read, paths_named
 from enhstream.stream.packet import Packet
-from enhstream.stream.stage import Sink, Stage
+from enhstream.stream.stage import Sink, Source, Stage, Stopped
 from enhstream.stream.watchdog import busy
 from enhstream.stream.wire import Signal
 
@@ -35,10 +38,13 @@ class Node:
         self._error = ""  # what the present stream has failed of
         self._before: list[dict[str, Any]] = []  # the stage's state before the last frame
         self._sampled: dict[str, Frame] = {}  # each branch's newest result
+        self._on_trial = False  # whether any stage's settings have changed since its last good frame
         self._since: int | None = None  # the first packet of the present scene
 
     def open(self) -> None:
         with blame(self.name):
+            if isinstance(self.stage, Sink):
+                self.stage._inputs = files_read(self._config)
             self.stage.open()
         self._open, self._contract = True, Contract(self.stage)
 
@@ -67,6 +73,8 @@ class Node:
                 self.open()
             return message
         except (Exception, SystemExit) as error:
+            if isinstance(message, Packet) and message.may_refuse and self._on_trial and not self._is_sink:
+                return message._replace(dropped_by=self.name, refusal=str(blamed(self.name, error)))
             if self._is_sink or not (self._stream and self._stream.in_folder):
                 raise blamed(self.name, error)  # noqa: B904 (`blamed` has set the cause)
             self._error = f"{self._stream.path or self._stream.name}: {blamed(self.name, error)}"
@@ -76,8 +84,39 @@ class Node:
 
     def _begin(self, stream: Stream) -> None:
         self._stream, self._error, self._since = stream, "", None
+        self.stage._replay = lambda: self._replay(stream)
         self.stage.reset()
         self.stage.begin(stream)
+
+    def _replay(self, stream: Stream) -> Iterator[Frame] | None:
+        """Read the file again, through new stages like those above this one."""
+        if not stream.path or stream.live or stream.still:
+            return None
+        first, *above, _ = self._config.path_to(self.name)
+
+        def frames() -> Iterator[Frame]:
+            source = first.build()
+            if not any(
+                named.samefile(stream.path or "") for named in paths_named(source)
+            ):  # as in an evaluation
+                source = Entry(first.name, "capture", {"source": str(stream.path), "sequence": True}).build()
+            assert isinstance(source, Source)
+            with ExitStack() as opened:
+                nodes = [Node(self._config, e.name, e.build()) for e in above if not issubclass(e.cls, Sink)]
+                source.open()
+                opened.callback(source.close)
+                for node in nodes:
+                    node.open()
+                    opened.callback(node.close)
+                for read in source.messages():
+                    self.stage.carry_on()
+                    message: Message = Packet(read) if isinstance(read, Frame) else read
+                    for node in nodes:
+                        message = node.pass_on(message)
+                    if isinstance(message, Packet) and not message.dropped_by:
+                        yield message.frame
+
+        return frames()
 
     def _end(self, end: End) -> End:
         stream, self._stream = self._stream, None
@@ -93,11 +132,12 @@ class Node:
         if packet.may_repeat and not self._is_sink:
             self._rewind(packet.again)
         for setting in packet.settings:
+            self._on_trial = True
             if setting.stage == self.name:
                 self._set(setting)
         frame = packet.frame
         if frame.info.get("cut"):
-            self.stage.reset()
+            self.stage.new_scene()
         for request in packet.requests:
             self.stage.obey(request)
         sides = self._sides(packet, branches) if self._entry.sides else {}
@@ -107,7 +147,11 @@ class Node:
             if layer not in frame.layers:
                 raise Misuse(f"needs the layer '{layer}', which {self._promiser(layer)} did not give")
         shown = self._contract.shown(frame, sides)
-        result: Any = self.stage.process(shown)
+        try:
+            result: Any = self.stage.process(shown)
+        except Stopped:
+            return packet._replace(dropped_by=self.name)
+        self._on_trial = False
         if result is None and not self._is_sink:
             return packet._replace(dropped_by=self.name)
         times = frame.info.get("ms", {}).copy()

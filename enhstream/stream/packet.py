@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enhstream.stream.commands import Command, Request, Reset, Set
+from enhstream.stream.commands import RESET, Command, Request, Reset, Set
 from enhstream.stream.frame import Frame
 
 _BLANK = Frame(np.zeros((1, 1, 3), np.uint8))
@@ -23,6 +23,9 @@ class Packet(NamedTuple):
     may_repeat: bool = False
     """True if the frame may come again, so the stages' state is kept as it was before."""
     again: bool = False
+    may_refuse: bool = False
+    """True if a stage that fails after a change of settings may ask for that to be undone."""
+    refusal: str = ""
     dropped_by: str = ""
     """The stage that let the frame go no further. Its control still reaches the stages below."""
     error: str = ""
@@ -38,14 +41,17 @@ class Packet(NamedTuple):
             elif isinstance(command, Request):
                 self = self._replace(requests=(*self.requests, command))
             else:
-                self = self._replace(frame=self.frame.with_info(cut=True), requests=())
+                requests = self.requests if command.scene_only else (Request(RESET, {}),)
+                self = self._replace(frame=self.frame.with_info(cut=True), requests=requests)
         return self
 
     def commands(self) -> list[Command]:
         """What a later packet must bring in its place, if this one is passed over."""
-        return [*self.settings, *[Reset()] * bool(self.frame.info.get("cut")), *self.requests]
+        return [*self.settings, *[Reset(scene_only=True)] * bool(self.frame.info.get("cut")), *self.requests]
 
     def receipt(self) -> "Packet":
         """What became of the frame, without its pixels."""
-        frame = _BLANK.with_info(ms=self.frame.info.get("ms", {}))
-        return Packet(frame, sides={}, dropped_by=self.dropped_by, error=self.error)
+        frame = _BLANK.with_info(ms=self.frame.info.get("ms", {}), notice=self.frame.info.get("notice"))
+        return Packet(
+            frame, self.settings, sides={}, dropped_by=self.dropped_by, error=self.error, refusal=self.refusal
+        )

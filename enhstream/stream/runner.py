@@ -22,6 +22,7 @@ from enhstream.stream.packet import Packet
 from enhstream.stream.sides import Sides
 from enhstream.stream.stage import Sink, Source, Stage
 from enhstream.stream.stats import Stats
+from enhstream.stream.trial import Trial
 from enhstream.stream.wire import Signal
 from enhstream.stream.worker import Worker
 
@@ -48,22 +49,29 @@ class Runner:
         self._running = {**config.build(), **(own or {})}
         source = self._running[config.source.name]
         assert isinstance(source, Source)
+        if threading.current_thread() is threading.main_thread():
+            for entry in config.sources:
+                self._running[entry.name].ask_permission()  # type: ignore[attr-defined]
         self._tree = config.below(config.source.name)
         self._sides = Sides(config, (entry.name for entry in self._tree), Runner)
         self.feeder = Feeder(config.source.name, source, self._sides, self._send, self.totals, limit)
         self._outputs: dict[Edge, Link] = {}
         self._stop_asked = False
+        self._trial = Trial(config)
         self._setting = threading.Lock()
         for command in commands:
             self.command(command)
         for stage in (self._running[entry.name] for entry in self._tree):
             if isinstance(stage, Sink) and stage.steers:
                 stage.attach(self)
-                self.feeder.holds = limit is None
+                self.feeder.holds, self.feeder.is_steered = limit is None, True
 
     @property
     def stages(self) -> Mapping[str, Stage]:
         return self._shown
+
+    def name_of(self, stage: Stage) -> str:
+        return next(name for name, running in self._running.items() if running is stage)
 
     def command(self, command: Command) -> None:
         with self._setting:
@@ -74,7 +82,10 @@ class Runner:
             self.feeder.command(command)
 
     def stats(self) -> dict[str, Any]:
-        return self.totals.summary(recent=True)
+        return self.totals.summary(recent=True) | {
+            "trouble": self.feeder.source.trouble,
+            "refusals": self._trial.refusals,
+        }
 
     def methods(self, stage: str) -> list[str]:
         entry, present = self.config[stage], self._shown[stage]
@@ -82,13 +93,10 @@ class Runner:
         for method in registry.methods(entry.kind) if present.serves else ():
             with suppress(UserError):
                 other = registry.find(entry.kind, method)
-                if other.serves == present.serves:
+                if other.serves == present.serves and (other.opens_at_once or other is type(present)):
                     self.config.with_command(Set(stage, "method", method))  # refuses one that does not fit
                     found.insert(0 if other is type(present) else len(found), method)
         return found
-
-    def settings(self) -> str:
-        return self.config.to_yaml()
 
     def stop(self) -> None:
         """Finish the frames in flight and end the run. Safe in a signal handler."""
@@ -129,6 +137,7 @@ class Runner:
             host.join()
         if error := feeder.error or next(iter(host.errors), failure):
             raise error
+        self.totals.rejected = sum(getattr(self._running[entry.name], "rejected", 0) for entry in self._tree)
         return self.totals
 
     def _send(self, message: Message) -> None:
@@ -172,7 +181,9 @@ class Runner:
                 if isinstance(message, Packet) and socket in finished:
                     finished[socket].append(message)
                     if all(finished.values()):
-                        self.feeder.credit([receipts.popleft() for receipts in finished.values()])
+                        receipts = [waiting.popleft() for waiting in finished.values()]
+                        failure = failure or self._trial.judge(receipts, self.command)
+                        self.feeder.credit(receipts)
                 elif isinstance(message, Packet) and message.error:
                     self.totals.failures.append(message.error)
                 elif isinstance(message, Signal) and message.what == "ready":

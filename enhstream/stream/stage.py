@@ -1,18 +1,27 @@
 """The base classes of every stage, source and sink."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from enhstream.errors import Misuse
+from enhstream.stream import watchdog
 from enhstream.stream.commands import Command, Request
 from enhstream.stream.frame import End, Frame, Stream
+
+if TYPE_CHECKING:
+    from enhstream.stream.config import Config
 
 ADDED: dict[str, Any] = {"added": True}
 """A field's `json_schema_extra`, if its default does what the stage did before it had the field."""
 DECLARATIONS = ("needs", "wants", "gives", "changes", "needs_sides", "wants_sides", "serves")
+
+
+class Stopped(Exception):
+    """A stage has given up a frame, because the run was told to stop."""
 
 
 class Stage(BaseModel):
@@ -51,15 +60,33 @@ class Stage(BaseModel):
     needs_sides: ClassVar[tuple[str, ...]] = ()
     wants_sides: ClassVar[tuple[str, ...]] = ()
     serves: ClassVar[tuple[str, ...]] = ()
+    opens_at_once: ClassVar[bool] = True
+    """False if it loads something large, so that the console does not offer to switch to it."""
     waits_for_caller: ClassVar[bool] = False
     """True if it holds each frame until someone takes it, so that a long wait is no hang."""
 
     _stopping: threading.Event = PrivateAttr(default_factory=threading.Event)
+    _replay: Callable[[], Iterator[Frame] | None] | None = None
 
     @property
     def stopping(self) -> threading.Event:
         """Set when the run is told to stop, or fails. A stage waits on this, never in a sleep."""
         return self._stopping
+
+    def replayed(self) -> Iterator[Frame] | None:
+        """The present stream's frames from the start, as they reach this stage; None unless it is a file."""
+        return self._replay() if self._replay else None
+
+    def carry_on(self) -> None:
+        """Call this during long work on one frame. It shows life, and raises if the run has stopped."""
+        watchdog.is_alive(self)
+        if self.stopping.is_set():
+            raise Stopped
+
+    @property
+    def idle(self) -> tuple[str, ...]:
+        """The parameters that make no difference as the others stand. The console hides them."""
+        return ()
 
     @property
     def draws_transparency(self) -> bool:
@@ -100,6 +127,10 @@ class Stage(BaseModel):
     def reset(self) -> None:
         """Forget the past: for a new stream, after a reconnect or a scene cut, or when the user asks."""
 
+    def new_scene(self) -> None:
+        """The next frame does not follow from the last. Unless a stage knows better, that is a `reset`."""
+        self.reset()
+
     def close(self) -> None:
         """Release what `open` acquired."""
 
@@ -114,10 +145,25 @@ class Source(Stage):
         None, ge=1, le=64, description="Frames in flight at once. The default is 1 when live, else up to 6."
     )
 
+    _keeps_sound: bool = False
+
     @property
     def many_streams(self) -> bool:
         """Whether it will yield a stream for each still of a folder."""
         return False
+
+    @property
+    def trouble(self) -> str | None:
+        """Why no frames come just now, for the console. Any thread may ask."""
+        return None
+
+    @property
+    def rejected(self) -> int:
+        """How many malformed or oversized messages were dropped."""
+        return 0
+
+    def ask_permission(self) -> None:
+        """Called before `open`, in the thread that starts the run. Some systems ask the user only there."""
 
     def streams(self) -> int:
         """How many streams to expect, once open."""
@@ -135,6 +181,13 @@ class Control(Protocol):
     def stages(self) -> Mapping[str, Stage]:
         """Every stage by name, with the parameters last set. Only for reading."""
 
+    @property
+    def config(self) -> "Config":
+        """With the parameters last set."""
+
+    def name_of(self, stage: Stage) -> str:
+        """What the config calls a running stage."""
+
     def command(self, command: Command) -> None:
         """Apply a command from the next frame on. Raises UserError if it is not valid."""
 
@@ -144,9 +197,6 @@ class Control(Protocol):
     def methods(self, stage: str) -> list[str]:
         """The methods that may take turns as this stage, the present one first."""
 
-    def settings(self) -> str:
-        """The config with the parameters last set, as YAML without passwords."""
-
 
 class Sink(Stage):
     """A stage that takes frames out of the pipeline. `--output` replaces a config's sinks."""
@@ -155,8 +205,20 @@ class Sink(Stage):
     """True if the sink gives commands. It then runs in the main process, and once a file has ended, each
     command sends it the last frame again, recomputed."""
 
+    _inputs: Sequence[Path | int] = ()
+
     def reads(self) -> frozenset[str]:
         return super().reads() | {"picture"}
+
+    @property
+    def wants_sound(self) -> bool:
+        """Whether a source that cannot be read twice should keep its sound, in `Stream.sound`."""
+        return False
+
+    @property
+    def inputs(self) -> Sequence[Path | int]:
+        """The files that the pipeline reads, from `open` on. None of them is to be replaced."""
+        return self._inputs
 
     def check_input(self, many_streams: bool, transparent: bool) -> None:
         """Raise UserError if the sink cannot take a folder of stills, or a picture with transparency."""

@@ -29,38 +29,47 @@ class Stats:
         self.dropped_by: Counter[str] = Counter()
         """How many of the frames each stage let go no further."""
         self.streams = 0
+        self.rejected = 0
+        """Malformed or oversized messages from other hosts."""
         self.failures: list[str] = []
         """Why single streams failed, such as the bad files of a folder."""
+        self.notice: str | None = None
+        """What a stage had to say of the last frame, such as that the subject is lost."""
         self.interrupted = False
         """Whether a file was stopped before its end."""
-        self._started = 0.0
+        self._started = self._finished = 0.0
         self._samples: deque[_Sample] = deque(maxlen=KEPT)
         self._lock = threading.Lock()
 
-    def add(self, captured: float, receipts: Iterable[Packet]) -> None:
-        """Count a frame that was captured at that `perf_counter` time, and that each branch has finished."""
+    def add(self, captured: float, receipts: Iterable[Packet], counts: bool = True) -> None:
+        """Count a frame that was captured at that `perf_counter` time, and that each branch has finished.
+
+        One that is only computed again has times, but does not count.
+        """
         now, receipts = perf_counter(), list(receipts)
         if error := next((receipt.error for receipt in receipts if receipt.error), None):
             self.failures.append(error)
             return
         stage_ms = {name: ms for receipt in receipts for name, ms in receipt.frame.info["ms"].items()}
         with self._lock:
-            self.dropped_by.update({receipt.dropped_by for receipt in receipts} - {""})
-            self._started = self._started or captured
-            self.frames += 1
+            if counts:
+                self.dropped_by.update({receipt.dropped_by for receipt in receipts} - {""})
+                self._started, self._finished = self._started or captured, now
+                self.frames += 1
+            self.notice = next(filter(None, (receipt.frame.info.get("notice") for receipt in receipts)), None)
             self._samples.append(_Sample(now, 1000 * (now - captured), stage_ms))
 
     @property
     def seconds(self) -> float:
         """From the first frame's capture until the last one finished."""
-        return self._samples[-1].finished - self._started if self._samples else 0.0
+        return self._finished - self._started
 
     def summary(self, recent: bool = False) -> dict[str, Any]:
         """The figures as JSON-able data: of the whole run, or with rates and times of the last seconds."""
         with self._lock:
             samples, count, since = list(self._samples), self.frames, self._started
             dropped_by = dict(self.dropped_by)
-        fps = count / self.seconds if samples else 0.0
+        fps = count / self.seconds if self.seconds else 0.0
         if recent and samples:
             now = perf_counter()
             window = [sample for sample in samples if sample.finished > now - RECENT_SECONDS]
@@ -72,6 +81,8 @@ class Stats:
             "frames": count,
             "dropped": self.dropped,
             "dropped_by": dropped_by,
+            "rejected": self.rejected,
+            "notice": self.notice,
             "seconds": round(self.seconds, 3),
             "fps": round(fps, 2),
             "latency_ms": {f"p{p}": round(latencies[len(latencies) * p // 100], 2) for p in (50, 95)},

@@ -12,6 +12,12 @@ busy: dict[Any, float] = {}
 """The nodes of this process that are inside their stage, and since when."""
 
 
+def is_alive(stage: object) -> None:
+    for node in busy.copy():
+        if node.stage is stage:
+            busy[node] = perf_counter()
+
+
 def busy_stages(seconds: float = 0) -> str:
     """Such as "stage 'segment'": those that have been at one thing for this long, the longest first."""
     waits = sorted(

@@ -43,6 +43,7 @@ class _Header(BaseModel):
 
 
 _Count = Annotated[int, Field(ge=0, lt=2**63)]
+_Dots = Annotated[float, Field(gt=1, lt=2**16)]
 _Ratio = tuple[Annotated[int, Field(gt=-(2**63), lt=2**63)], Annotated[int, Field(gt=0, lt=2**63)]]
 
 
@@ -78,6 +79,10 @@ class _Begin(_Header):
     still: bool
     frames: _Count | None
     in_folder: bool = False
+    sound: str | None = None
+    dpi: tuple[_Dots, _Dots] | None = None
+    loops: Annotated[int, Field(ge=0, lt=2**16)] = 0
+    faces_user: bool = False
 
 
 class _End(_Header):
@@ -129,7 +134,8 @@ def decode(parts: Sequence[Any], max_bytes: int = MAX_BYTES) -> Message:
         path = Path(header.path) if header.path else None
         rate = Fraction(*header.rate) if header.rate else None
         facts = header.live, header.still, header.frames, header.in_folder
-        return Stream(header.name, path, rate, Fraction(*header.start), *facts)
+        more = Path(header.sound) if header.sound else None, header.dpi, header.loops, header.faces_user
+        return Stream(header.name, path, rate, Fraction(*header.start), *facts, *more)
     return (
         End(header.complete, header.error) if isinstance(header, _End) else Signal(header.what, header.text)
     )

@@ -18,7 +18,7 @@ from contextlib import suppress
 from typing import Any
 
 from enhstream.errors import StageError
-from enhstream.stream import watchdog
+from enhstream.stream import threads, watchdog
 from enhstream.stream.config import Config
 from enhstream.stream.host import Host
 
@@ -64,7 +64,7 @@ class Worker:
             self._process.communicate()
 
     def _tell(self, message: Any) -> None:
-        with suppress(BrokenPipeError):  # `check` reports it
+        with suppress(OSError):  # `check` reports it
             print(json.dumps(message, default=str), file=self._process.stdin, flush=True)
 
     def _death(self) -> StageError:
@@ -81,7 +81,11 @@ def serve(name: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # a stage's prints must not be taken for our reply
-    brief = json.loads(input())
+    # On Windows, loading SciPy waits for any thread that is reading standard input itself.
+    orders = os.fdopen(os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    brief = json.loads(next(orders))
+    threads.keep_budget()
     sys.path[:] = brief["path"]
     logging.basicConfig(format="%(message)s")
     logging.getLogger("enhstream").setLevel(brief["level"])
@@ -92,11 +96,11 @@ def serve(name: str) -> None:
         watchdog.watch()
         host = Host(config, stages, name, brief["folder"])
         print(json.dumps(host.addresses), file=parent, flush=True)
-        host.start(json.loads(input()))
-        for _ in sys.stdin:
+        host.start(json.loads(next(orders)))
+        for _ in orders:
             for stage in stages.values():
                 stage.stopping.set()
-    except (EOFError, BrokenPipeError):
+    except (StopIteration, BrokenPipeError):
         return  # the parent went away during start-up
     finally:
         shutil.rmtree(brief["folder"], ignore_errors=True)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from enhstream.vision.change import exposure
+
 PLANES = 7
 """Red, green and blue; the last mask; and how red, green and blue differ from the background."""
 NEUTRAL = 128
@@ -24,17 +26,12 @@ class Background(NamedTuple):
 
     def exposed_as(self, picture: np.ndarray) -> "Background":
         """The model under the exposure and white balance of `picture`."""
-        sample = np.s_[::6, ::6]
-        ratios = (picture[sample] + np.float32(4)) / (self.colours[sample] + np.float32(4))
-        clear = ratios[self.subject[sample] < NEUTRAL]
-        if not len(clear):
-            return self
-        gain = np.partition(clear, len(clear) // 2, axis=0)[len(clear) // 2]
+        gain = exposure(picture, self.colours, self.subject < NEUTRAL)
         return self._replace(
             colours=cv2.transform(self.colours, np.column_stack([np.diag(gain), 4 * gain - 4]))
         )
 
-    def updated(self, picture: np.ndarray, subject: np.ndarray, rate: float) -> "Background":
+    def updated(self, picture: np.ndarray, subject: np.ndarray, rate: float | np.ndarray) -> "Background":
         """The model moved `rate` of the way to `picture`, away from `subject`."""
         share = (255 - cv2.dilate(subject, _NEAR)) * np.float32(rate / 255)
         return Background(

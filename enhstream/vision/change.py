@@ -1,5 +1,6 @@
 """Compare two views of a scene from the same place, ignoring exposure and light."""
 
+import cv2
 import numpy as np
 
 from enhstream.graph.jit import kernel
@@ -7,6 +8,13 @@ from enhstream.vision.resample import frozen
 
 _DARKEST_SHADOW = 0.52
 """A shadow leaves at least this share of the light."""
+_LEAST_CONTRAST = 16
+
+
+def is_blank(picture: np.ndarray) -> bool:
+    """Whether an H×W×3 picture shows nothing, as in a fade or a flash."""
+    ranges = (cv2.minMaxLoc(channel)[:2] for channel in cv2.split(cv2.blur(picture, (3, 3))))
+    return all(brightest - darkest < _LEAST_CONTRAST for darkest, brightest in ranges)
 
 
 def exposure(picture: np.ndarray, reference: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:

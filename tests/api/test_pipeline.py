@@ -109,7 +109,7 @@ def test_each_output_gets_the_sink_and_the_style_that_suit_it():
     assert [(entry.kind, getattr(stages[entry.after], "style", entry.after)) for entry in sinks] == [
         ("file", "overlay"),
         ("file", "cutout"),
-        ("folder", "overlay"),
+        ("folder", "cutout"),
         ("jsonl", "measure"),
         ("file", "cutout"),
         ("stdout", "overlay"),

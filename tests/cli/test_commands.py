@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 import cv2
@@ -183,3 +184,14 @@ def test_a_killed_parent_leaves_no_process_or_socket(tmp_path_factory, monkeypat
         process.kill()
         process.stderr.read()  # ends when the worker, which shares it, has gone
     assert not list(sockets.iterdir())
+
+
+def test_the_version_and_the_public_names():
+    assert run("--version").stdout == f"enhstream {version('enhstream')}\n"
+    assert {"segment", "Pipeline", "Stage", "__version__"} <= set(dir(enhstream))
+
+
+def test_the_thread_budget_holds_where_opencv_ignores_its_variable():
+    program = "import cv2; from enhstream.stream.threads import *; cv2.setNumThreads(7); "
+    program += "set_budget(); keep_budget(); print(cv2.getNumThreads())"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from enhstream.errors import UserError
-from enhstream.media.files import check_target, new_partial, whole_file
+from enhstream.media.files import Partial, check_target, whole_file
 from enhstream.media.folders import list_pictures, result_names
 from tests.media.kit import names_in
 
@@ -50,7 +50,7 @@ def test_only_ordinary_files_in_folders_are_targets(tmp_path):
 
 
 def test_an_earlier_partial_is_kept(tmp_path):
-    names = [new_partial(tmp_path / "a.b.mp4").name for _ in range(3)]
+    names = [Partial(tmp_path / "a.b.mp4").finish(False, False).name for _ in range(3)]
     assert names == ["a.b.partial.mp4", "a.b.2.partial.mp4", "a.b.3.partial.mp4"]
 
 

@@ -8,7 +8,6 @@ import pytest
 from PIL import Image, ImageOps
 
 from enhstream.errors import UserError
-from enhstream.media import stills
 from enhstream.media.reader import Reader, read_picture
 from tests.media.kit import BLOCK, WALL, assert_alike, cutout, encode, ffmpeg, make_video, mask, scene
 
@@ -162,9 +161,7 @@ def test_an_animation_plays_once(tmp_path, suffix):
     assert_alike(pictures(path)[-1].image, scene(4))
 
 
-@pytest.mark.parametrize("batch", [1, 2, 5])
-def test_a_long_webp_is_read_in_batches(tmp_path, monkeypatch, batch):
-    monkeypatch.setattr(stills, "_BATCH_PIXELS", batch * 96 * 64)
+def test_an_animated_webp_keeps_its_frames(tmp_path):
     shown = pictures(save_animation(tmp_path / "a.webp", lossless=True))
     assert np.array_equal([picture.image for picture in shown], [scene(step) for step in range(5)])
 

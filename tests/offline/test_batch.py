@@ -70,7 +70,7 @@ def test_existing_results(tmp_path):
 
 
 def test_ctrl_c_leaves_whole_files_and_skip_existing_carries_on(tmp_path):
-    make_stills(tmp_path, 60)
+    make_stills(tmp_path, 200)
     sent = []
 
     def interrupt_once(done, total, words):
@@ -79,6 +79,6 @@ def test_ctrl_c_leaves_whole_files_and_skip_existing_carries_on(tmp_path):
             signal.raise_signal(signal.SIGINT)
 
     stats = run_folder(job(tmp_path), 2, advance=interrupt_once)
-    assert stats.interrupted and len(os.listdir(tmp_path / "out")) == stats.frames < 60
-    assert run_folder(job(tmp_path, skip_existing=True), 2).frames == 60 - stats.frames
-    assert all(right(tmp_path, number, number) for number in range(60))
+    assert stats.interrupted and len(os.listdir(tmp_path / "out")) == stats.frames <= 24
+    assert run_folder(job(tmp_path, skip_existing=True), 2).frames == 200 - stats.frames
+    assert all(right(tmp_path, number, number) for number in range(200))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from enhstream.errors import UserError
+from enhstream.errors import PoolError, UserError
 from enhstream.offline.batch import run_folder
 from enhstream.offline.datasets import find_items
 from enhstream.offline.evaluation import evaluate
@@ -94,3 +94,13 @@ def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.delitem(sys.modules, "enhstream.offline.cluster", raising=False)
     with pytest.raises(UserError, match=r"enhstream\[cluster\]"):
         importlib.import_module("enhstream.offline.cluster")
+
+
+def test_a_job_fails_once_every_worker_has_died(cluster, monkeypatch):
+    address, workers = cluster
+    monkeypatch.setattr("enhstream.offline.cluster.RETURN_SECONDS", 0)
+    with open_pool(scheduler=address) as pool:
+        for worker in workers:
+            worker.kill()
+        with pytest.raises(PoolError, match="workers have all gone"):
+            pool.submit(os.getpid, 0).result()

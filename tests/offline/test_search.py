@@ -73,7 +73,8 @@ def test_finds_the_best_config_which_runs_as_it_is(tmp_path, data):
 def test_a_parameter_without_effect_gains_nothing(tmp_path, data):
     outcome = search(write_search(tmp_path, parameters=["threshold.gain"]), data, tmp_path / "out", 9)
     assert outcome.best.trial == 0
-    assert "within noise" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "No trial beat the start" in report and "Tuned" not in report and 'alt="after"' not in report
 
 
 def test_held_out_items_do_not_guide_the_search(tmp_path, data):

@@ -100,6 +100,22 @@ def running(*stages):
             run.stop()
 
 
+@contextmanager
+def feeding(run, frame):
+    """As a camera would, until the block ends."""
+    over = threading.Event()
+
+    def feed():
+        while not over.wait(0.05):
+            run.put(frame)
+
+    threading.Thread(target=feed).start()
+    try:
+        yield
+    finally:
+        over.set()
+
+
 def numbered(index, size=(48, 64), **info):
     """A frame with a noisy image and mask that depend on its index, and a plain orange picture."""
     random = np.random.default_rng(index)

@@ -6,13 +6,11 @@ from contextlib import closing
 from fractions import Fraction
 from itertools import islice
 
-import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
-from enhstream.errors import StageError, UserError
-from enhstream.media import camera
+from enhstream.errors import UserError
 from enhstream.stages.capture import Capture
 from enhstream.stream.frame import End, Frame, Stream
 from tests.media.kit import (
@@ -158,30 +156,3 @@ def test_capturing_imports_nothing_heavy():
     heavy = "{'numba', 'maxflow', 'scipy', 'sklearn'} & set(sys.modules)"
     code = f"import sys, enhstream.stages.capture, enhstream.stages.file; print({heavy})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
-@pytest.fixture
-def webcam(tmp_path, monkeypatch):
-    """OpenCV reading a file, in place of a device."""
-    path = make_video(tmp_path / "a.mp4", [0, 0.1, 0.2, 0.3])
-    monkeypatch.setattr(
-        camera, "open_device", lambda number: cv2.VideoCapture(str(path) if number == 0 else "")
-    )
-
-
-@pytest.mark.parametrize("mirror", [False, True])
-def test_a_camera_is_live_until_it_is_unplugged(webcam, caplog, mirror):
-    with closing(Capture(mirror=mirror)) as capture:
-        capture.open()
-        messages = capture.messages()
-        stream, first, second = islice(messages, 3)
-        with pytest.raises(StageError, match="camera:0 stopped"):
-            list(messages)
-    assert stream.live and stream.path is None and first.time == 0 < second.time
-    assert_alike(first.image, np.fliplr(scene(1)) if mirror else scene(1))
-    assert "gives 96×64" in caplog.text
-
-
-def test_no_camera_suggests_the_demo(webcam):
-    with pytest.raises(UserError, match=r"camera:3: no such camera.*--input demo"):
-        Capture(source="camera:3").open()

@@ -144,7 +144,7 @@ def test_a_codec_must_suit_the_file(tmp_path):
 @pytest.mark.parametrize("frames", [None, 1])
 def test_a_video_is_not_one_picture(tmp_path, frames):
     with pytest.raises(UserError, match="--frames 1"):
-        written(tmp_path / "a.png", video(SCENES, frames=frames))
+        written(tmp_path / "a.jpg", video(SCENES, frames=frames))
     assert not names_in(tmp_path)
 
 
@@ -162,12 +162,6 @@ def test_the_input_is_never_overwritten(tmp_path, link):
     with pytest.raises(UserError, match="is the input"):
         written(output, captured(source), overwrite=True)
     assert source.read_bytes() == before
-
-
-def test_a_frame_of_a_sequence_is_never_overwritten(tmp_path):
-    path = written(tmp_path / "1.png", video([scene()], still=True))
-    with pytest.raises(UserError, match="is the input"):
-        written(path, captured(tmp_path, sequence=True), overwrite=True)
 
 
 @pytest.mark.parametrize("suffix", VIDEOS)

@@ -17,15 +17,28 @@ import cv2
 import numpy as np
 import pytest
 
-from enhstream.errors import UserError
+from enhstream import Pipeline
+from enhstream.errors import StageError, UserError
 from enhstream.stages.capture import Capture
 from enhstream.stream.frame import End
-from tests.media.kit import PATIENCE, assert_alike, captured, encode, make_video, scene, tool
+from tests.media.kit import (
+    PATIENCE,
+    assert_alike,
+    captured,
+    encode,
+    frames_of,
+    make_video,
+    probe,
+    scene,
+    tool,
+)
 
 SECRET = "hunter2"
 MEDIAMTX = """
 rtspAddress: 127.0.0.1:{port}
-rtspTransports: [tcp]
+rtspTransports: [{transport}]
+rtpAddress: 127.0.0.1:{even}
+rtcpAddress: 127.0.0.1:{odd}
 rtmp: false
 hls: false
 webrtc: false
@@ -52,8 +65,8 @@ def running(*command, **options):
 
 
 class RtspServer:
-    def __init__(self, process, port, folder):
-        self._process, self._folder = process, folder
+    def __init__(self, process, port, folder, transport):
+        self._process, self._folder, self._transport = process, folder, transport
         self.url = f"rtsp://me:{SECRET}@127.0.0.1:{port}/cam"
         self._await("RTSP")
 
@@ -62,7 +75,7 @@ class RtspServer:
         clip = encode(self._folder / f"{size[0]}.mp4", "-pix_fmt yuv420p -g 2 -bf 0", size=size)
         reading = ("-v", "quiet", "-re", "-stream_loop", "-1", "-i", clip)
         with running(
-            tool("ffmpeg"), *reading, "-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", self.url
+            tool("ffmpeg"), *reading, "-c", "copy", "-f", "rtsp", "-rtsp_transport", self._transport, self.url
         ):
             self._await("is publishing")
             yield
@@ -72,13 +85,14 @@ class RtspServer:
 
 
 @pytest.fixture
-def rtsp(tmp_path):
+def rtsp(tmp_path, request):
     places = os.pathsep.join([os.environ["PATH"], str(Path(sys.prefix, "mediamtx", "bin"))])
     program = shutil.which("mediamtx", path=places) or pytest.skip("mediamtx is not installed")
-    port = free_port()
-    (config := tmp_path / "mediamtx.yml").write_text(MEDIAMTX.format(port=port, password=SECRET))
+    port, transport = free_port(), getattr(request, "param", "tcp")
+    udp = {"transport": transport, "even": port & ~1, "odd": port | 1}
+    (config := tmp_path / "mediamtx.yml").write_text(MEDIAMTX.format(port=port, password=SECRET, **udp))
     with running(program, config, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as process:
-        yield RtspServer(process, port, tmp_path)
+        yield RtspServer(process, port, tmp_path, transport)
 
 
 @contextmanager
@@ -189,10 +203,70 @@ def test_a_file_over_http_ends(tmp_path, caplog, name):
     assert not stream.live and len(frames) == 12 and end == End() and not caplog.text
 
 
-def test_a_download_that_breaks_off_is_reported(tmp_path, caplog):
-    with http(serve(encode(tmp_path / "a.mkv", "-c:v mjpeg", frames=30), 0.6)) as url:
-        assert 5 < len(captured(url)) < 25
-    assert "truncated" in caplog.text and SECRET not in caplog.text
+@pytest.mark.parametrize("stalls", [False, True])
+@pytest.mark.parametrize("name", ["a.mkv", "a.ts", "a.mp4"])
+def test_a_download_that_breaks_off_fails_and_replaces_nothing(tmp_path, name, stalls):
+    options = "-c:v libx264 -pix_fmt yuv420p -g 1" + " -movflags faststart" * name.endswith("mp4")
+    path, over = encode(tmp_path / name, options, frames=150), threading.Event()
+    (output := tmp_path / "out.mp4").write_text("good")
+
+    def respond(handler):
+        serve(path, 0.6)(handler)
+        over.wait(PATIENCE * stalls)
+
+    with http(respond) as url, pytest.raises(StageError, match="truncated") as failure:
+        try:
+            stages = [
+                {"capture": {"source": url, "timeout": 0.3}},
+                {"file": {"path": output, "overwrite": True}},
+            ]
+            Pipeline.from_config({"stages": stages}).run()
+        finally:
+            over.set()
+    assert output.read_text() == "good" and SECRET not in str(failure.value)
+    assert 30 < len(frames_of(tmp_path / "out.partial.mp4")) < 150
+
+
+@pytest.mark.parametrize("stalls", [False, True])
+def test_a_download_resumes_where_the_server_takes_ranges(tmp_path, stalls):
+    data = encode(tmp_path / "a.mkv", "-c:v mjpeg", frames=60).read_bytes()
+    over, trap = threading.Event(), len(data) // 2
+
+    def respond(handler):
+        start = int(handler.headers["Range"].removeprefix("bytes=").partition("-")[0])
+        handler.send_response(206)
+        handler.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
+        handler.send_header("Content-Length", len(data) - start)
+        handler.end_headers()
+        handler.wfile.write(data[start : trap if start < trap else None])
+        over.wait(PATIENCE * (stalls and start < trap))
+
+    with http(respond) as url:
+        _, *frames, end = captured(url, timeout=0.3)
+        over.set()
+    assert len(frames) == 60 and end == End()
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.mkv", "a.mp4"])
+def test_a_url_keeps_its_sound(tmp_path, name):
+    options = "-c:v libx264 -pix_fmt yuv420p -c:a aac -shortest" + " -movflags faststart" * name.endswith(
+        "mp4"
+    )
+    path = encode(tmp_path / name, options, frames=20, inputs=["-f", "lavfi", "-i", "sine=d=2"])
+    with http(serve(path)) as url:
+        Pipeline.from_config(
+            {"stages": [{"capture": {"source": url}}, {"file": {"path": tmp_path / "b.mp4"}}]}
+        ).run()
+    video, sound = probe(tmp_path / "b.mp4")["streams"]
+    assert video["nb_read_frames"] == "20" and float(sound["duration"]) == pytest.approx(2, abs=0.1)
+    assert abs(float(sound["start_time"])) < 0.03
+
+
+@pytest.mark.parametrize("rtsp", ["udp"], indirect=True)
+def test_an_rtsp_camera_may_speak_only_udp(rtsp):
+    with rtsp.camera((96, 64)), closing(Capture(source=rtsp.url)) as capture:
+        capture.open()
+        assert [message.image.shape for message in islice(capture.messages(), 1, 4)] == [(64, 96, 3)] * 3
 
 
 def test_a_picture_over_http_is_a_still(tmp_path):

@@ -166,7 +166,7 @@ def test_commands_reach_workers_in_order():
     runner.run()
     assert totals(keep) == [5, 10, 15]
     assert keep.frames[0].info["pid"] != os.getpid()
-    assert "step: 5" in runner.settings()
+    assert "step: 5" in runner.config.to_yaml()
 
 
 @pytest.mark.parametrize(

@@ -1,33 +1,14 @@
 """What a search found, and how sure one may be of it."""
 
 import math
-import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from enhstream.offline.evaluation import Estimate
 from enhstream.offline.scoring import Score
 from enhstream.offline.search.journal import Trial
 from enhstream.offline.search.plan import Plan
 from enhstream.offline.search.splits import Split
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean, and half the width of its 95% interval."""
-
-    mean: float
-    margin: float
-
-    @classmethod
-    def of(cls, values: Sequence[float]) -> "Estimate":
-        from scipy.special import stdtrit
-
-        count = len(values)
-        margin = stdtrit(count - 1, 0.975) * statistics.stdev(values) / count**0.5 if count > 1 else math.inf
-        return cls(statistics.fmean(values), float(margin))
-
-    def __str__(self) -> str:
-        return f"{self.mean:.3f} ± {self.margin:.3f}"
 
 
 def best_of(trials: Sequence[Trial]) -> Trial:
@@ -50,6 +31,11 @@ class Outcome:
         return best_of(self.trials)
 
     @property
+    def is_the_start(self) -> bool:
+        """Whether `best.yaml` changes nothing, whatever single folds chose."""
+        return self.best.values == self.trials[0].values
+
+    @property
     def gains(self) -> list[float]:
         pairs = zip(*map(self.plan.objective.each, (self.before, self.after)), strict=True)
         return [after - before for before, after in pairs]
@@ -61,16 +47,24 @@ class Outcome:
         )
         gain = Estimate.of(self.gains)
         failed = sum(trial.error is not None for trial in self.trials)
+        searched = (
+            f"{len(self.trials)} trials{f', of which {failed} failed,' if failed else ''} on {self.split}."
+        )
+        if self.is_the_start:
+            verdict = (
+                "No trial beat the start, so best.yaml is the config that you began with. Go on running that."
+            )
+            return [searched, f"Held-out {self.plan.objective}: {before} (a 95% interval).", verdict]
         if abs(gain.mean) <= gain.margin:
             verdict = (
                 "The gain is within noise: these data do not show that best.yaml is better than the start."
             )
         elif gain.mean > 0:
-            verdict = "The gain is larger than the noise."
+            verdict = "The gain is larger than the noise: run best.yaml."
         else:
             verdict = "The tuned config is worse on held-out data: keep the starting one."
         return [
-            f"{len(self.trials)} trials{f', of which {failed} failed,' if failed else ''} on {self.split}.",
+            searched,
             f"Held-out {self.plan.objective}: {before} at the start, {after} tuned; "
             f"a gain of {gain} (95% intervals).",
             verdict,

@@ -1,29 +1,30 @@
 """The default method: a prior-guided cut that follows its subject through video."""
 
-from typing import Any, Literal
+from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
-from enhstream.stages.subject import network
+from enhstream.stages.subject.choice import Select
 from enhstream.stages.subject.choosing import Choosing
-from enhstream.stages.subject.picking import pick
-from enhstream.stages.subject.tracker import Tracker
 from enhstream.stream.frame import Frame
-from enhstream.vision.network import digest
+from enhstream.vision.change import is_blank
 from enhstream.vision.resample import resized
+from enhstream.vision.subject import closer_look, first_look
+from enhstream.vision.tracker import Tracker
 
 
 class Guided(Choosing):
     """Cut out what a prior points at: a biased normalised cut on superpixels, then min-cut on pixels.
 
-    The subject is the user's choice if there is one, followed from then on; else what has moved; else what
-    stands out. A prior from a plugin or from the user's own model is taken as it is, and only a choice
-    outranks it. A choice given here applies to the first frame of each stream, in input pixels.
+    The subject is the user's choice if there is one, followed from then on; else what moves or stands out. A
+    prior from a plugin or from the user's own model is taken as it is, and only a choice outranks it. `box`,
+    `points`, `not_points` and `first_mask` apply to the first frame of each stream. All are in input pixels.
     """
 
-    needs = ("small", "prior")
-    wants = ("guess", "flow", "motion")
-    gives = ("scores",)
+    needs = ("small",)
+    wants = ("prior", "guess", "flow", "camera_flow", "motion")
+    gives = ("scores", "prior")
 
     subject: Literal["auto", "moving", "prior"] = Field(
         "auto", description="`moving` leaves out whatever rests, such as a body; `prior` ignores the past."
@@ -34,27 +35,30 @@ class Guided(Choosing):
 
     _tracker: Tracker | None = None
 
-    def fingerprint(self) -> list[Any]:
-        return [*super().fingerprint(), digest("subject")]
+    @property
+    def seeks_a_choice(self) -> bool:
+        return bool(self._tracker and self._tracker.chosen)
 
-    def reset(self) -> None:
-        super().reset()
+    def forget(self) -> None:
         self._tracker = None
 
-    def process(self, frame: Frame) -> Frame:
-        small = frame["small"]
-        prior = resized(frame["prior"].clip(0, 1), small.shape)
-        only_a_guess = self.subject != "prior" and "guess" in frame
-        if only_a_guess and self.closer_look and self._tracker is None:
-            prior = (prior + 2 * network.follow(frame.image, prior, None)) / 3
-        seen = frame.with_layers(prior=prior)
-
-        self._tracker = tracker = (self._tracker or Tracker(prior.shape)).resized(prior.shape)
-        if only_a_guess or tracker.looks:
-            scores = tracker.step(seen, self.cut, self.subject == "moving")
+    def found(self, frame: Frame) -> Frame:
+        small, moving_only = frame["small"], self.subject == "moving"
+        only_a_guess = self.subject != "prior" and ("guess" in frame or "prior" not in frame)
+        has_past = self._tracker and not (frame.info.get("cut") or is_blank(self._tracker.picture))
+        if self._tracker and (self._tracker.chosen or (only_a_guess and has_past)):
+            self._tracker, prior = self.track(self._tracker, frame, moving_only)
         else:
-            scores = self.cut(small, prior)
-        for choice in self._take_choices():
-            scores = pick(seen, choice, scores, self.cut)
-            tracker.choose(seen, scores)
+            prior = resized(frame["prior"].clip(0, 1), small.shape) if "prior" in frame else first_look(small)
+            if only_a_guess and moving_only:
+                prior = np.zeros_like(prior)
+            elif only_a_guess and self.closer_look:
+                prior = closer_look(frame.image, small, prior)
+            self._tracker = Tracker.begun(small, prior)
+        return frame.with_layers(scores=self.cut(small, prior), prior=frame.layers.get("prior", prior))
+
+    def chosen(self, frame: Frame, choice: Select) -> Frame:
+        assert self._tracker
+        scores = self.pick(frame, choice)
+        self._tracker = self._tracker.following(frame.image, scores)
         return frame.with_layers(scores=scores)

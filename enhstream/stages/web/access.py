@@ -10,6 +10,8 @@ from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 
+from platformdirs import user_config_path
+
 from enhstream.errors import UserError
 
 log = logging.getLogger("enhstream")
@@ -51,14 +53,36 @@ def listen(host: str, port: int | None) -> socket.socket:
         ) from None
 
 
-def address(listener: socket.socket, token: str) -> str:
-    """What the user opens."""
+def watch_token() -> str:
+    """The secret of the picture-only address. It lasts, so that OBS need be told it only once."""
+    folder = user_config_path("enhstream", appauthor=False)
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        return token(folder / "picture-token")
+    except (OSError, UserError):
+        log.warning("%s cannot keep a secret, so the picture-only address will not last", folder)
+        return token(None)
+
+
+def root(listener: socket.socket) -> str:
+    """How every address begins."""
     host, port = listener.getsockname()[:2]
     if not ip_address(host).is_loopback:
         log.warning("Other machines can reach the console, and its traffic is not encrypted.")
     if ip_address(host).is_unspecified:
         host = socket.gethostname()
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}/{token}/"
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def is_own_user(connection: socket.socket) -> bool:
+    """False if Linux says that another user of this machine has connected. Elsewhere they see no ticket."""
+    ports = [f"{address[1]:04X}" for address in (connection.getpeername(), connection.getsockname())]
+    rows = (
+        line.split()
+        for table in Path("/proc/net").glob("tcp*")
+        for line in table.read_text().splitlines()[1:]
+    )
+    return all(int(row[7]) == os.getuid() for row in rows if [row[1][-4:], row[2][-4:]] == ports)
 
 
 def is_own_page(host: str, origin: str | None, listening_on: str) -> bool:

@@ -1,95 +1,70 @@
-"""The console's addresses, all of them under its token."""
+"""The console's addresses."""
 
 import asyncio
-import secrets
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
 from aiohttp import web
-from aiohttp.typedefs import Handler
 
-from enhstream.errors import UserError
-from enhstream.stages.web import access, steering
 from enhstream.stages.web.screen import Screen
+from enhstream.stages.web.site import MAX_REQUEST_BYTES, json_response, page, redirect
+from enhstream.stages.web.steering import Steering
 from enhstream.stream.codecs import compress
-from enhstream.stream.document import as_json
-from enhstream.stream.stage import Control
 
-MAX_REQUEST_BYTES = 4096
-
-_PAGE = Path(__file__).with_name("page")
-_FILES = {
-    "": ("console.html", "text/html"),
-    "picture": ("picture.html", "text/html"),
-    "style.css": ("style.css", "text/css"),
-    **{script.name: (script.name, "text/javascript") for script in _PAGE.glob("*.js")},
-}
-_HEADERS = {
-    "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
+FINISHED = 4000
+"""The WebSocket's closing code when the stream has ended as it should."""
 
 
-def console(screen: Screen, control: Control, token: str, host: str) -> web.Application:
-    @web.middleware
-    async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
-        given = request.raw_path.removeprefix("/").partition("/")[0].encode(errors="replace")
-        own = access.is_own_page(request.headers.get("Host", ""), request.headers.get("Origin"), host)
-        if not (own and secrets.compare_digest(given, token.encode())):
-            raise web.HTTPForbidden(text="Open the whole address that enhstream printed when it started.")
-        return await handler(request)
+class Watching:
+    """The picture alone. Whoever has only these addresses can change nothing."""
 
-    async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
-        response.headers.update(_HEADERS)
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+        self._sockets: set[web.WebSocketResponse] = set()
 
-    async def add_slash(request: web.Request) -> web.Response:
-        raise web.HTTPFound(f"/{token}/")
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/picture", page("picture.html")),
+            web.get("/picture/", redirect("../picture")),
+            web.get("/frames", self._frames),
+        ]
 
-    async def file(request: web.Request) -> web.Response:
-        if request.match_info["name"] not in _FILES:
-            raise web.HTTPNotFound
-        name, kind = _FILES[request.match_info["name"]]
-        return web.Response(body=(_PAGE / name).read_bytes(), content_type=kind, charset="utf-8")
+    async def take_leave(self, app: web.Application) -> None:
+        for socket in list(self._sockets) if self._screen.finished else ():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(socket.close(code=FINISHED), 0.2)
 
-    async def frames(request: web.Request) -> web.WebSocketResponse:
+    async def _frames(self, request: web.Request) -> web.WebSocketResponse:
         """Answer each message with the newest frame, so that nothing queues up for a slow browser."""
         socket = web.WebSocketResponse(compress=False, max_msg_size=MAX_REQUEST_BYTES)
         await socket.prepare(request)
-        shot = None
-        with suppress(ConnectionError):
+        self._sockets.add(socket)
+        shot, style = None, request.query.get("style")
+        try:
             async for _ in socket:
-                shot = await asyncio.wrap_future(screen.after(shot))
-                await socket.send_bytes(shot.packet)
+                packet = None
+                while packet is None:
+                    shot = await asyncio.wrap_future(self._screen.after(shot))
+                    packet = shot.packet(style)
+                await socket.send_bytes(packet)
+        except ConnectionError:
+            pass
+        finally:
+            self._sockets.discard(socket)
         return socket
 
+
+def console(screen: Screen, steering: Steering, watch_address: str) -> list[web.RouteDef]:
     async def controls(request: web.Request) -> web.Response:
-        return _json(
-            {
-                "stages": steering.controls(control),
-                "methods": steering.methods(control),
-                "clicks": steering.takes_clicks(control),
-            }
-        )
+        return json_response(steering.controls() | {"watch": watch_address})
 
     async def state(request: web.Request) -> web.Response:
-        parts = screen.shot and screen.shot.frame.info.get("parts")
-        info = screen.shot.frame.own_info if screen.shot else {}
-        values = steering.values(control)
-        return _json(
-            {"stats": control.stats(), "values": values, "ended": screen.ended, "parts": parts, "info": info}
-        )
+        frame = screen.shot and screen.shot.frame
+        shown = {"parts": frame and frame.info.get("parts"), "info": frame.own_info if frame else {}}
+        return json_response(steering.state() | shown | {"ended": screen.ended})
 
     async def command(request: web.Request) -> web.Response:
-        body = await request.read()
-        try:
-            control.command(steering.parse(body, control, screen.shot.frame if screen.shot else None))
-        except UserError as error:
-            raise web.HTTPBadRequest(text=str(error)) from None
-        return web.Response(status=204)
+        steering.obey(await request.read(), screen.shot.frame if screen.shot else None)
+        return json_response({})
 
     async def snapshot(request: web.Request) -> web.Response:
         if not screen.shot:
@@ -98,24 +73,13 @@ def console(screen: Screen, control: Control, token: str, host: str) -> web.Appl
         return web.Response(body=png.tobytes(), content_type="image/png")
 
     async def settings(request: web.Request) -> web.Response:
-        return web.Response(text=control.settings(), content_type="application/yaml")
+        return web.Response(text=steering.settings(screen.stream), content_type="application/yaml")
 
-    app = web.Application(middlewares=[guard], client_max_size=MAX_REQUEST_BYTES)
-    app.on_response_prepare.append(add_headers)
-    app.add_routes(
-        [
-            web.get("/{token}", add_slash),
-            web.get("/{token}/frames", frames),
-            web.get("/{token}/controls", controls),
-            web.get("/{token}/state", state),
-            web.post("/{token}/command", command),
-            web.get("/{token}/snapshot.png", snapshot),
-            web.get("/{token}/settings.yaml", settings),
-            web.get("/{token}/{name:.*}", file),
-        ]
-    )
-    return app
-
-
-def _json(value: Any) -> web.Response:
-    return web.Response(body=as_json(value), content_type="application/json")
+    return [
+        web.get("/", page("console.html")),
+        web.get("/controls", controls),
+        web.get("/state", state),
+        web.post("/command", command),
+        web.get("/snapshot.png", snapshot),
+        web.get("/settings.yaml", settings),
+    ]

@@ -1,55 +1,81 @@
 """The newest frame: left by the pipeline's thread, and encoded when a browser first asks for it."""
 
-import json
 import struct
 import threading
 import zlib
+from collections.abc import Callable
 from concurrent.futures import Future
-from functools import cached_property
+from time import monotonic
+from typing import Any
 
 import numpy as np
 
 from enhstream.stream.codecs import compress
-from enhstream.stream.frame import Frame
+from enhstream.stream.document import as_json
+from enhstream.stream.frame import Frame, Stream
+
+Restyle = Callable[[Frame, str], Frame | None]
+"""Draws a frame in another style, if it can."""
+
+
+def packet_of(frame: Frame, quality: int, size: int, **header: Any) -> bytes:
+    """A JSON header's length, the header, a JPEG, and a PNG of the transparency if there is any."""
+    import cv2
+
+    picture = frame.picture
+    if (scale := size / max(picture.shape[:2])) < 1:
+        smaller = [max(1, round(side * scale)) for side in picture.shape[1::-1]]
+        picture = cv2.resize(picture, smaller, interpolation=cv2.INTER_AREA)
+    colours = compress(picture, "jpeg", quality).tobytes()
+    stencil = _stencil(cv2.extractChannel(picture, 3)) if picture.shape[2:] == (4,) else b""
+    # Clicks are in the input's pixels, also where a second picture has been put beside it.
+    height, (rows, columns) = len(frame.image), frame.picture.shape[:2]
+    facts = {"index": frame.index, "width": round(height * columns / rows), "height": height}
+    text = as_json(facts | header | {"jpeg": len(colours)})
+    return b"".join((struct.pack(">I", len(text)), text, colours, stencil))
 
 
 class Shot:
     """One frame, as every browser gets it."""
 
-    def __init__(self, frame: Frame, quality: int, size: int) -> None:
-        self.frame, self._quality, self._size = frame, quality, size
+    def __init__(self, frame: Frame, screen: "Screen") -> None:
+        self.frame, self._screen, self._stream = frame, screen, screen.stream
+        self._stale_at = monotonic() + self._stream.patience
+        self._packets: dict[str | None, bytes] = {}
 
-    @cached_property
-    def packet(self) -> bytes:
-        """A JSON header's length, the header, a JPEG, and a PNG of the transparency if there is any."""
-        import cv2
-
-        picture = self.frame.picture
-        if (scale := self._size / max(picture.shape[:2])) < 1:
-            size = [max(1, round(side * scale)) for side in picture.shape[1::-1]]
-            picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-        colours = compress(picture, "jpeg", self._quality).tobytes()
-        stencil = _stencil(cv2.extractChannel(picture, 3)) if picture.shape[2:] == (4,) else b""
-        # Clicks are in the input's pixels, also where a second picture has been put beside it.
-        height, (rows, columns) = len(self.frame.image), self.frame.picture.shape[:2]
-        width = round(height * columns / rows)
-        header = json.dumps(
-            {"index": self.frame.index, "width": width, "height": height, "jpeg": len(colours)}
-        )
-        return b"".join((struct.pack(">I", len(header)), header.encode(), colours, stencil))
+    def packet(self, style: str | None = None) -> bytes | None:
+        """None if it cannot be shown in that style, or is too old to pass for live."""
+        if monotonic() > self._stale_at and not (self._screen.ended and self._stream.path and not style):
+            return None
+        if style not in self._packets:
+            drawn = self.frame.info.get("rendered")
+            frame = self.frame if style in (None, drawn) else self._screen.restyle(self.frame, str(style))
+            if frame is None:
+                return None
+            self._packets[style] = packet_of(
+                frame,
+                self._screen.quality,
+                self._screen.size,
+                style=style or drawn,
+                patience=self._stream.patience,
+                mirror=self._screen.mirrors and self._stream.faces_user,
+                labels=_labels(frame.info.get("parts")),
+            )
+        return self._packets[style]
 
 
 class Screen:
-    def __init__(self, quality: int, size: int) -> None:
+    def __init__(self, quality: int, size: int, mirrors: bool, restyle: Restyle) -> None:
+        self.quality, self.size, self.mirrors, self.restyle = quality, size, mirrors, restyle
+        self.stream = Stream()
         self.shot: Shot | None = None
-        self.ended = False
-        self._quality, self._size = quality, size
+        self.ended = self.finished = False
         self._waiting: list[Future[Shot]] = []
         self._lock = threading.Lock()
 
     def show(self, frame: Frame) -> None:
         with self._lock:
-            self.shot = Shot(frame.only(["picture"]), self._quality, self._size)
+            self.shot = Shot(frame, self)
             for future in self._waiting:
                 if future.set_running_or_notify_cancel():
                     future.set_result(self.shot)
@@ -64,6 +90,12 @@ class Screen:
             else:
                 self._waiting = [other for other in self._waiting if not other.cancelled()] + [future]
         return future
+
+
+def _labels(parts: Any) -> list[list[Any]]:
+    """The id and the palm of the largest parts. Another host may have sent anything for them."""
+    measured = parts[:8] if isinstance(parts, list) else []
+    return [[part.get("id"), part["palm"]] for part in measured if isinstance(part, dict) and "palm" in part]
 
 
 def _stencil(alpha: np.ndarray) -> bytes:

@@ -1,27 +1,31 @@
 """The sink that serves the browser console."""
 
 import logging
-import os
-import sys
-import threading
-import webbrowser
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field, PrivateAttr
 
+from enhstream.errors import StageError, UserError
 from enhstream.stages.web import access
 from enhstream.stages.web.screen import Screen
 from enhstream.stream.frame import End, Frame, Stream
-from enhstream.stream.stage import Control, Sink
+from enhstream.stream.stage import Control, Sink, Stage
 
 log = logging.getLogger("enhstream")
+
+_OBS = """\
+To be a camera in a call on this system, enhstream goes through OBS Studio (obsproject.com). Once only:
+  1. In OBS, under Sources, add a Browser of 1280 × 720 with this address, which lasts:
+     %s
+  2. Press Start Virtual Camera, and choose "OBS Virtual Camera" in your call."""
 
 
 class Web(Sink):
     """Show the picture in a browser, with the pipeline's figures and controls."""
 
     steers = True
+    wants = ("alpha", "mask")
 
     host: str = Field(
         "127.0.0.1", min_length=1, description="Where to listen. 0.0.0.0 lets other machines in, unencrypted."
@@ -35,47 +39,89 @@ class Web(Sink):
     browser: bool = Field(True, description="Open the page when there is a desktop.")
     quality: int = Field(80, ge=1, le=100, description="JPEG quality of the live picture.")
     size: int = Field(1920, ge=16, le=8192, description="Shrink the live picture to this longest side.")
+    mirror_preview: bool = Field(
+        False, description="Show the console's own view of a local camera as a mirror would."
+    )
+    for_call: bool = Field(False, description="Print the steps that make OBS a camera with this picture.")
 
     _control: Control = PrivateAttr()
     _screen: Screen = PrivateAttr()
-    _stop_serving: Callable[[], None] = PrivateAttr()
+    _site: Any = None
+    _steering: Any = None
+    _painters: dict[str, tuple[Stage, Stage]] = {}
     _address: str = ""
+    _picture_address: str = ""
 
     @property
     def address(self) -> str:
         """The console's address, token included, once open."""
         return self._address
 
+    @property
+    def picture_address(self) -> str:
+        """The address that can only watch, once open."""
+        return self._picture_address
+
     def attach(self, control: Control) -> None:
         self._control = control
 
     def open(self) -> None:
-        from enhstream.stages.web.routes import console
-        from enhstream.stages.web.server import serve
+        from enhstream.stages.web.routes import Watching, console
+        from enhstream.stages.web.site import Site
+        from enhstream.stages.web.steering import Steering
 
-        token = access.token(self.token_file)
-        listener = access.listen(self.host, self.port)
-        self._address = access.address(listener, token)
-        self._screen = Screen(self.quality, self.size)
-        self._stop_serving = serve(console(self._screen, self._control, token, self.host), listener)
+        token, self._screen = (
+            access.token(self.token_file),
+            Screen(self.quality, self.size, self.mirror_preview, self._restyle),
+        )
+        self._steering = Steering(self._control, self._control.name_of(self))
+        self._site, watching = Site(self.host, self.port), Watching(self._screen)
+        self._picture_address = self._site.add(access.watch_token(), watching.routes()) + "picture"
+        steered = console(self._screen, self._steering, self._picture_address)
+        self._address = self._site.add(token, [*steered, *watching.routes()])
+        self._site.app.on_shutdown.append(watching.take_leave)
+        self._site.start()
         log.info("Console: %s", self._address)
-        if self.browser and _has_desktop():
-            threading.Thread(target=webbrowser.open, args=[self._address], daemon=True).start()
+        if self.for_call:
+            renderer = self._steering.renderer
+            style = f"?style={self._control.stages[renderer].style}" if renderer else ""  # type: ignore[attr-defined]
+            log.info(_OBS, self._picture_address + style)
+        if self.browser:
+            self._site.open_browser(self._address)
 
     def begin(self, stream: Stream) -> None:
-        self._screen.ended = False
+        self._screen.stream, self._screen.ended, self._screen.finished = stream, False, False
 
     def process(self, frame: Frame) -> Frame:
         self._screen.show(frame)
         return frame
 
     def end(self, end: End) -> None:
-        self._screen.ended = True
+        self._screen.ended, self._screen.finished = True, end.complete
 
     def close(self) -> None:
-        self._stop_serving()
+        self._site.stop()
+        for _, painter in self._painters.values():
+            painter.close()
 
-
-def _has_desktop() -> bool:
-    # Without one, `webbrowser` would start a text browser in the user's terminal.
-    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    def _restyle(self, frame: Frame, style: str) -> Frame | None:
+        """For an address that fixes its style, whatever the console's is: a copy of the stage draws it."""
+        if (name := self._steering.renderer) is None or style not in (
+            "cutout",
+            "blur",
+            "replace",
+            "overlay",
+            "mask",
+        ):
+            return None
+        original = self._control.stages[name]
+        try:
+            if self._painters.get(style, (None,))[0] is not original:
+                if style in self._painters:
+                    self._painters[style][1].close()
+                self._painters[style] = original, self._control.config[name].changed({"style": style}).build()
+                self._painters[style][1].begin(self._screen.stream)
+            painter = self._painters[style][1]
+            return painter.process(frame) if all(layer in frame for layer in painter.needs) else None
+        except (UserError, StageError):
+            return None

@@ -1,93 +1,175 @@
 """What the page may change, and the commands that its requests stand for."""
 
+from contextlib import suppress
 from dataclasses import asdict
-from functools import cache
-from typing import Annotated, Any, Literal
+from functools import cache, reduce
+from itertools import groupby
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from enhstream.errors import UserError
-from enhstream.stages.subject.choice import Select, takes_selection
-from enhstream.stream.commands import Command, Reset, Set
-from enhstream.stream.frame import Frame
+from enhstream.stages.subject.choice import SELECT, UNDO, Choice, Select
+from enhstream.stream.commands import Request, Reset, Set
+from enhstream.stream.config import Config
+from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.parameters import tunable
-from enhstream.stream.stage import Control
+from enhstream.stream.stage import Control, Sink, Source
 
+T = TypeVar("T")
 _tunable = cache(tunable)
 
 
-class _Request(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+class PageRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
 
 
-class _Set(_Request):
+class Click(PageRequest):
+    type: Literal["click"]
+    x: float
+    y: float
+    subject: bool
+    afresh: bool = False
+
+    def select(self) -> Select:
+        point = ((self.x, self.y),)
+        return (
+            Select(points=point, correct=not self.afresh)
+            if self.subject
+            else Select(not_points=point, correct=True)
+        )
+
+
+class Drag(PageRequest):
+    type: Literal["box"]
+    box: tuple[float, float, float, float]
+
+    def select(self) -> Select:
+        return Select(box=self.box)
+
+
+class _Set(PageRequest):
     type: Literal["set"]
     stage: str
     parameter: str
     value: bool | int | float | str
 
 
-class _Click(_Request):
-    type: Literal["click"]
-    x: float
-    y: float
-    subject: bool
+class _Plain(PageRequest):
+    type: Literal["reset", "undo"]
 
 
-class _Reset(_Request):
-    type: Literal["reset"]
-
-
-_REQUEST: TypeAdapter[_Set | _Click | _Reset] = TypeAdapter(
-    Annotated[_Set | _Click | _Reset, Field(discriminator="type")]
+_REQUEST: TypeAdapter[_Set | Click | Drag | _Plain] = TypeAdapter(
+    Annotated[_Set | Click | Drag | _Plain, Field(discriminator="type")]
 )
 
 
-def controls(control: Control) -> dict[str, list[dict[str, Any]]]:
-    """The parameters that the page may change, for each stage that has any."""
-    return {
-        name: [asdict(parameter) for parameter in parameters.values()]
-        for name, stage in control.stages.items()
-        if (parameters := _tunable(type(stage)))
-    }
-
-
-def values(control: Control) -> dict[str, dict[str, Any]]:
-    """The present values of those parameters."""
-    return {
-        name: {parameter: getattr(stage, parameter) for parameter in _tunable(type(stage))}
-        for name, stage in control.stages.items()
-    }
-
-
-def methods(control: Control) -> dict[str, list[str]]:
-    """For each stage whose method the page may switch: those methods, the present one first."""
-    return {name: found for name in control.stages if len(found := control.methods(name)) > 1}
-
-
-def takes_clicks(control: Control) -> bool:
-    return takes_selection(control.stages.values())
-
-
-def parse(body: bytes, control: Control, shown: Frame | None) -> Command:
-    """The command in a request from the page. Raises UserError for one that the page does not offer."""
+def parsed(adapter: TypeAdapter[T], body: bytes) -> T:
     try:
-        request = _REQUEST.validate_json(body)
+        return adapter.validate_json(body)
     except ValidationError as error:
         raise UserError(f"not a command: {error.errors()[0]['msg']:.200}") from None
-    if isinstance(request, _Reset):
-        return Reset()
-    if isinstance(request, _Set):
-        offered = values(control).get(request.stage, {})
-        is_method = request.parameter == "method" and request.value in methods(control).get(request.stage, ())
+
+
+class Steering:
+    def __init__(self, control: Control, sink: str) -> None:
+        """`sink` is the name of the stage that shows the page."""
+        self._control, self._sink = control, sink
+        self._choices: list[Select] = []
+
+    @property
+    def renderer(self) -> str | None:
+        """The stage whose `style` is the page's."""
+        above = reversed(self._control.config.path_to(self._sink))
+        return next((entry.name for entry in above if "style" in _tunable(entry.cls)), None)
+
+    def controls(self) -> dict[str, Any]:
+        """What the page is built from."""
+        stages = self._control.stages
+        return {
+            "stages": {name: offered for name in stages if (offered := self._parameters(name))},
+            "methods": self._methods(),
+            "renderer": self.renderer,
+            "clicks": self._chooser() is not None,
+            "resets": not all(isinstance(stage, Source | Sink) for stage in stages.values()),
+        }
+
+    def state(self) -> dict[str, Any]:
+        return {"stats": self._control.stats(), "values": self._values(), "choices": len(self._choices)}
+
+    def obey(self, body: bytes, shown: Frame | None) -> None:
+        """Raises UserError for a request that the page does not offer."""
+        request = parsed(_REQUEST, body)
+        if isinstance(request, _Set):
+            self._set(request)
+        elif isinstance(request, _Plain) and request.type == "reset":
+            self._control.command(Reset())
+            self._choices.clear()
+        elif isinstance(request, _Plain):
+            if self._choices:
+                self._control.command(Request(UNDO, {}))
+                self._choices.pop()
+        elif self._chooser() is None:
+            raise UserError("no stage of this pipeline takes clicks")
+        else:
+            choice = request.select()
+            choice.check(*(shown.image.shape[1::-1] if shown else (0, 0)))
+            self._control.command(choice.requests()[0])
+            self._choices.append(choice._replace(frame=shown.index if shown else 0))
+
+    def settings(self, stream: Stream) -> str:
+        """The config as it now stands, with the choices in a file."""
+        config, chooser = self._control.config, self._chooser()
+        if not (self._choices and chooser):
+            return config.to_yaml()
+        if not stream.path:
+            return (
+                "# Clicks are not saved: this source will not show the same frames again.\n"
+                + config.to_yaml()
+            )
+        merged = (
+            reduce(Select.then, same) for _, same in groupby(self._choices, lambda choice: choice.frame)
+        )
+        choices = [
+            *(config[chooser].values.get("choices") or ()),
+            *(Choice.of(choice).written() for choice in merged),
+        ]
+        return config.with_values(chooser, {"choices": choices}).to_yaml()
+
+    def _set(self, request: _Set) -> None:
+        offered = self._values().get(request.stage, {})
+        is_method = request.parameter == "method" and request.value in self._methods().get(request.stage, ())
         if request.parameter not in offered and not is_method:
             raise UserError(f"{request.stage:.80}.{request.parameter:.80} cannot be changed from the page")
-        return Set(request.stage, request.parameter, request.value)
-    if not takes_clicks(control):
-        raise UserError("no stage of this pipeline takes clicks")
-    height, width = shown.image.shape[:2] if shown else (0, 0)
-    if not (0 <= request.x < width and 0 <= request.y < height):
-        raise UserError("the click is outside the picture")
-    point = ((request.x, request.y),)
-    choice = Select(points=point, correct=True) if request.subject else Select(not_points=point, correct=True)
-    return choice.requests()[0]
+        self._control.command(Set(request.stage, request.parameter, request.value))
+        if is_method:
+            self._choices.clear()
+
+    def _chooser(self) -> str | None:
+        return next((name for name, stage in self._control.stages.items() if SELECT in stage.serves), None)
+
+    def _values(self) -> dict[str, dict[str, Any]]:
+        """The present values of the parameters that make a difference."""
+        return {
+            name: {one: getattr(stage, one) for one in _tunable(type(stage)) if one not in stage.idle}
+            for name, stage in self._control.stages.items()
+        }
+
+    def _parameters(self, stage: str) -> list[dict[str, Any]]:
+        config, parameters = self._control.config, _tunable(type(self._control.stages[stage]))
+        return [
+            asdict(parameter)
+            | {"choices": [c for c in parameter.choices if _allows(config, Set(stage, name, c))]}
+            for name, parameter in parameters.items()
+            if name in self._values()[stage]
+        ]
+
+    def _methods(self) -> dict[str, list[str]]:
+        """For each stage whose method the page may switch: those methods, the present one first."""
+        return {name: found for name in self._control.stages if len(found := self._control.methods(name)) > 1}
+
+
+def _allows(config: Config, setting: Set) -> bool:
+    with suppress(UserError):
+        return bool(config.with_command(setting))
+    return False

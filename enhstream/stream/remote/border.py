@@ -30,7 +30,7 @@ def admit(
         # A beginning with no end before it is a new sender's, even if the break has not been noticed yet.
         if message is None or (timeline and isinstance(message, Stream)):
             if lossless:
-                if not timeline:
+                if not timeline or timeline.stream.in_folder:  # it is more than one still that is lost
                     yield Stream()
                 yield End(complete=False, error="the sender went away before the end of a lossless stream")
                 return
@@ -81,13 +81,17 @@ class _Timeline:
         duration = info.pop("duration", None)
         if isinstance(duration, float) and 0 < duration < _LONGEST_GAP and not self.stream.live:
             info["duration"] = duration
+        if not (isinstance(info.get("sent_after"), float) and 0 <= info["sent_after"] < _LONGEST_GAP):
+            info.pop("sent_after", None)
         return Frame(frame.image, self._index, self._time, {**info, "cut": cut}, frame.layers)
 
 
 def _believed(stream: Stream) -> Stream:
     name = "".join("_" if letter in "/\\:" else letter for letter in _printable(stream.name)).lstrip(".")
     rate = stream.rate if stream.rate and _RATES[0] <= stream.rate <= _RATES[1] else None
-    return replace(stream, name=name or "stream", path=None, rate=rate, start=Fraction(0))
+    return replace(
+        stream, name=name or "stream", path=None, rate=rate, start=Fraction(0), sound=None, faces_user=False
+    )
 
 
 def _ending(end: End, lost: int) -> End:

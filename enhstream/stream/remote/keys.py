@@ -9,12 +9,11 @@ import logging
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import zmq
 from zmq.auth.certs import create_certificates, load_certificate
+from zmq.utils import z85
 
 from enhstream.errors import UserError
 
@@ -43,22 +42,32 @@ def generate(folder: Path, client: str = DEFAULT_CLIENT) -> Path:
     return own
 
 
-@contextmanager
-def guarding(socket: zmq.Socket, folder: Path) -> Iterator[None]:
-    """Encrypt a sender's socket, and let in only the clients on its allow-list."""
-    from zmq.auth.thread import ThreadAuthenticator
+class Guard:
+    """Encrypts a sender's socket, and lets in only the clients on its allow-list (ZeroMQ's RFC 27).
 
-    socket.curve_publickey, socket.curve_secretkey = _read(folder / "sender.key_secret")
-    socket.curve_server = True
-    allowed = _AllowList(folder / _ALLOWED)
-    authenticator = ThreadAuthenticator(socket.context)
-    authenticator.configure_curve_callback(credentials_provider=allowed)
-    authenticator.start()
-    try:
-        yield
-    finally:
-        socket.close()  # first, for with no authenticator CURVE lets everyone in
-        authenticator.stop()
+    Call `answer` whenever `questions` can be read. Close that last: without it, CURVE lets everyone in.
+    """
+
+    def __init__(self, socket: zmq.Socket, folder: Path) -> None:
+        socket.curve_publickey, socket.curve_secretkey = _read(folder / "sender.key_secret")
+        socket.curve_server = True
+        self._folder, self._last_refused = folder / _ALLOWED, b""
+        self._allowed = {z85.decode(_read(file)[0]) for file in self._folder.glob("*.key")}
+        if not self._allowed:
+            raise UserError(
+                f"{self._folder} lists no client. Add one with 'enhstream keygen DIR --client NAME'"
+            )
+        self.questions = socket.context.socket(zmq.REP)
+        self.questions.bind("inproc://zeromq.zap.01")
+
+    def answer(self) -> None:
+        version, number, _, _, _, mechanism, *credentials = self.questions.recv_multipart()
+        key = b"".join(credentials)
+        is_allowed = mechanism == b"CURVE" and key in self._allowed
+        if not is_allowed and key != self._last_refused:
+            self._last_refused = key
+            log.warning("refused a client whose key is not in %s", self._folder)
+        self.questions.send_multipart([version, number, b"200" if is_allowed else b"400", b"", b"", b""])
 
 
 def present(socket: zmq.Socket, folder: Path) -> None:
@@ -67,21 +76,6 @@ def present(socket: zmq.Socket, folder: Path) -> None:
         folder /= DEFAULT_CLIENT
     socket.curve_publickey, socket.curve_secretkey = _read(folder / "client.key_secret")
     socket.curve_serverkey = _read(folder / "sender.key")[0]
-
-
-class _AllowList:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._keys = {_read(file)[0] for file in folder.glob("*.key")}
-        self._last_refused = b""
-        if not self._keys:
-            raise UserError(f"{folder} lists no client. Add one with 'enhstream keygen DIR --client NAME'")
-
-    def callback(self, domain: str, key: bytes) -> bool:
-        if key not in self._keys and key != self._last_refused:
-            self._last_refused = key
-            log.warning("refused a client whose key is not in %s", self._folder)
-        return key in self._keys
 
 
 def _new_pair(public: Path, secret: Path) -> None:

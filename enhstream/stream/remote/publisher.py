@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket as sockets
 import stat
 import threading
 from collections.abc import Callable
@@ -70,8 +71,8 @@ class Publisher:
             opened.callback(context.destroy, linger=0)
             self._socket = endpoint.socket(context, zmq.ROUTER, MAX_REQUEST_BYTES)
             self._socket.router_mandatory = True
-            if endpoint.keys:
-                opened.enter_context(keys.guarding(self._socket, endpoint.keys))
+            self._guard = keys.Guard(self._socket, endpoint.keys) if endpoint.keys else None
+            opened.callback(self._socket.close)  # before the guard's
             self.address = _bind(self._socket, endpoint.address, opened)
             self._bell, self._ear = context.socket(zmq.PAIR), context.socket(zmq.PAIR)
             self._ear.bind("inproc://bell")
@@ -125,6 +126,8 @@ class Publisher:
         poller = zmq.Poller()
         poller.register(self._socket, zmq.POLLIN)
         poller.register(self._ear, zmq.POLLIN)
+        if self._guard:
+            poller.register(self._guard.questions, zmq.POLLIN)
         try:
             while True:
                 ready = dict(poller.poll(PROBE_MS if self._lossless else None))
@@ -132,6 +135,8 @@ class Publisher:
                     return
                 if self._ear in ready:
                     self._ear.recv()
+                if self._guard and self._guard.questions in ready:
+                    self._guard.answer()
                 if self._socket in ready:
                     self._listen()
                 for identity, viewer in list(self._viewers.items()):
@@ -195,6 +200,8 @@ def _bind(socket: zmq.Socket, address: str, opened: ExitStack) -> str:
     path = address.removeprefix("ipc://")
     if path != address and os.path.lexists(path) and not stat.S_ISSOCK(os.lstat(path).st_mode):
         raise UserError(f"cannot listen at {address}: that would replace a file. Choose another address")
+    if path != address and _is_answered(path):
+        raise UserError(f"cannot listen at {address}: another sender is there. Choose another address")
     try:
         socket.bind(address)
     except zmq.ZMQError as error:
@@ -204,6 +211,15 @@ def _bind(socket: zmq.Socket, address: str, opened: ExitStack) -> str:
         os.chmod(path, 0o600)
         opened.callback(_remove, path)
     return socket.getsockopt_string(zmq.LAST_ENDPOINT)
+
+
+def _is_answered(path: str) -> bool:
+    """ZeroMQ would take the path from whoever has it."""
+    with suppress(OSError, AttributeError), sockets.socket(sockets.AF_UNIX) as probe:
+        probe.settimeout(1)
+        probe.connect(path)
+        return True
+    return False
 
 
 def _remove(path: str) -> None:

@@ -70,10 +70,10 @@ class Subscriber:
 
     def close(self) -> None:
         self._tell(_LEAVE)
-        self._context.destroy(linger=WATCH_MS if self._connected else 0)
+        self._context.destroy(linger=WATCH_MS if self.connected else 0)
 
     def _connect(self) -> None:
-        self._connected = self._broken = False
+        self.connected = self._broken = False
         self._socket = self._endpoint.socket(self._context, zmq.DEALER, self._max_bytes)
         if self._endpoint.keys:
             keys.present(self._socket, self._endpoint.keys)
@@ -112,12 +112,12 @@ class Subscriber:
 
     def _note(self, event: int) -> None:
         if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
-            self._connected, self._failed_handshakes = True, 0
+            self.connected, self._failed_handshakes = True, 0
         elif event & _REFUSALS:
             self._handshake_failed(certain=True)
         elif event == zmq.EVENT_DISCONNECTED:
             self._broken = True
-            if not self._connected:
+            if not self.connected:
                 self._handshake_failed(certain=False)
             elif not self._events.poll(10 * WATCH_MS):
                 # ZeroMQ announces a retry at once, unless it hung up itself over what it was sent.

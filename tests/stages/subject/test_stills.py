@@ -57,12 +57,52 @@ def test_a_point_outranks_the_prior():
     assert iou(through(stages, [PAIR])[0].mask, RIGHT) > 0.93
 
 
-def test_a_point_means_a_part_that_sticks_out_but_not_a_spot():
+def test_a_point_means_a_whole_thing_and_further_clicks_a_part():
     body, glove, spot = disc(160, 140, 70), disc(235, 80, 28), disc(150, 140, 14)
     picture = painted(wall(), (body, BLUE), (glove, RED), (spot, YELLOW))
-    assert iou(enhstream.segment(picture, points=[(238, 78)]).mask, glove) > 0.9
-    assert iou(enhstream.segment(picture, points=[(150, 140)]).mask, body | glove) > 0.9
+    assert enhstream.segment(picture, points=[(130, 170)]).mask[body & ~glove].mean() > 0.97
+    assert iou(enhstream.segment(picture, points=[(238, 78)], not_points=[(170, 130)]).mask, glove) > 0.85
     assert iou(enhstream.segment(picture, not_points=[(238, 78)]).mask, body & ~glove) > 0.93
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_clicked_pixel_is_on_the_side_that_was_asked_for(seed):
+    random = np.random.default_rng(seed)
+    on = random.integers(0, (1270, 950), (3, 2))
+    off = on + random.integers(1, 9, (3, 2))  # often within one working pixel
+    mask = enhstream.segment(cv2.resize(PAIR, (1280, 960)), points=on, not_points=off).mask
+    assert mask[on[:, 1], on[:, 0]].all() and not mask[off[:, 1], off[:, 0]].any()
+
+
+def drawn(kind):
+    ink = np.zeros((600, 800), np.uint8)
+    if kind == "frame":
+        cv2.rectangle(ink, (200, 110), (620, 480), 255, 36)
+    elif kind == "line art":
+        cv2.ellipse(ink, (400, 320), (170, 140), 0, 0, 360, 255, 4)
+        cv2.polylines(
+            ink, [np.array([(290, 215), (400, 60), (510, 215), (660, 330), (400, 380)])], False, 255, 4
+        )
+    else:
+        cv2.circle(ink, (400, 200), 100, 255, cv2.FILLED)
+        cv2.putText(ink, "Tea Shop", (220, 430), cv2.FONT_HERSHEY_SIMPLEX, 2.6, 255, 3)
+    return ink
+
+
+@pytest.mark.parametrize("kind", ["frame", "line art", "logo"])
+def test_drawings_come_cleanly_off_a_plain_backdrop(kind):
+    ink = drawn(kind)
+    picture = np.uint8(250 + ink[..., None] / 255 * (np.array((90, 40, 120)) - 250))
+    assert iou(enhstream.segment(picture).mask, ink > 127) > 0.95
+
+
+def test_a_white_product_on_white_keeps_its_inside():
+    picture = painted(
+        np.full((240, 320, 3), 255, np.uint8),
+        (disc(160, 120, 70), (225, 226, 230)),
+        (disc(160, 120, 25), RED),
+    )
+    assert iou(enhstream.segment(picture, box=(85, 45, 150, 150)).mask, disc(160, 120, 70)) > 0.93
 
 
 def test_a_plugins_prior_is_obeyed_in_every_frame():
@@ -73,21 +113,6 @@ def test_a_plugins_prior_is_obeyed_in_every_frame():
 
 def test_the_weights_are_small():
     assert 0 < sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 12_000_000
-
-
-@pytest.mark.parametrize(
-    ("name", "pixels"),
-    [
-        ("full.png", LEFT * 255),
-        ("ones.png", LEFT * 1),
-        ("soft.jpg", LEFT * 255),
-        ("dark-red.png", LEFT[..., None] * (0, 0, 128)),
-        ("cutout.png", np.dstack([np.zeros_like(PAIR), LEFT * 255])),
-    ],
-)
-def test_masks_as_people_save_them(tmp_path, name, pixels):
-    cv2.imwrite(str(tmp_path / name), pixels.astype(np.uint8))
-    assert np.array_equal(read_mask(tmp_path / name), LEFT)
 
 
 def test_quality_on_photographs(shared):

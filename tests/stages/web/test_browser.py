@@ -1,69 +1,35 @@
-"""The page, in real headless Chromium."""
-
-import shutil
+"""The page, in real headless Chromium and Firefox."""
 
 import cv2
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from enhstream import Pipeline
 from enhstream.api.configs import configure
-from enhstream.stream.frame import Stream
-from tests.stages.driven import PATIENCE, numbered, running
+from enhstream.stream.frame import End, Stream
+from tests.browsers import drag, on_screen, wait_for_pixel
+from tests.media.kit import frames_of, make_video
+from tests.scenes import BLUE, RED, disc, painted, wall
+from tests.stages.driven import FED, feeding, free_address, numbered, running
 from tests.stages.web.painter import console
 
-expect.set_options(timeout=1000 * PATIENCE)
+WEB = {"web.port": 0, "web.browser": False}
+WHITE, BLACK, CLEAR = [255, 255, 255, 255], [0, 0, 0, 255], [0, 0, 0, 0]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
-        yield browser
+def started(*arguments, **options):
+    return running(*configure(*arguments, **options).to_document()["stages"])
 
 
-@pytest.fixture
-def page(browser, request):
-    errors = []
-    with browser.new_context(**getattr(request, "param", {})) as context:
-        context.set_default_timeout(1000 * PATIENCE)
-        page = context.new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
-    assert not errors
-
-
-def wait_for_pixel(page, x, y, rgba):
-    """Until the picture has this colour at these shares of its width and height."""
-    page.wait_for_function(
-        """([x, y, rgba]) => {
-            const canvas = document.getElementById("picture");
-            const { data } = canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1);
-            return canvas.dataset.index && rgba.every((value, at) => Math.abs(value - data[at]) < 6);
-        }""",
-        arg=[x, y, rgba],
-    )
-
-
-def on_screen(page, x, y):
-    """Where the page shows the picture's pixel (x, y)."""
-    canvas = page.locator("#picture")
-    box, width, height = (
-        canvas.bounding_box(),
-        *(int(canvas.get_attribute(f"data-{s}")) for s in ("width", "height")),
-    )
-    scale = min(box["width"] / width, box["height"] / height)
-    return (
-        box["x"] + box["width"] / 2 + (x + 0.5 - width / 2) * scale,
-        box["y"] + box["height"] / 2 + (y + 0.5 - height / 2) * scale,
-    )
+def settings(page):
+    return page.evaluate("async () => (await fetch(document.getElementById('settings').href)).text()")
 
 
 def test_frames_arrive_and_a_lost_stream_shows(page):
     with console() as (run, address):
         page.goto(address.rstrip("/"))
-        run.put(Stream(live=True))
+        run.put(Stream())
         for index in range(3):
             run.put(numbered(index))
             expect(page.locator("#picture")).to_have_attribute("data-index", str(index))
@@ -87,9 +53,9 @@ def test_each_kind_of_control_changes_the_picture(page):
             wait_for_pixel(page, 0.75, 0.5, rgba)
 
         expect(red).to_have_value("200")
-        do(lambda: page.locator("[type=range]").fill("100"), [100, 0, 0, 255])
-        do(page.get_by_label("blue").check, [100, 0, 250, 255])
-        do(lambda: page.get_by_label("green").select_option("250"), [100, 250, 250, 255])
+        do(lambda: page.locator("[type=range]").fill("78"), [99, 0, 0, 255])
+        do(page.get_by_label("blue").check, [99, 0, 250, 255])
+        do(lambda: page.get_by_label("green").select_option("250"), [99, 250, 250, 255])
         do(page.get_by_role("button", name="cutout").click, [0, 0, 0, 0])
 
         for _ in range(2):  # until the page has heard of those changes, it may still redraw the box
@@ -98,10 +64,14 @@ def test_each_kind_of_control_changes_the_picture(page):
         red.fill("999")
         red.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text("less than or equal to 255")
-        expect(red).to_have_value("100")
-        with page.expect_download() as download:
-            page.get_by_role("link", name="Settings").click()
-        assert "red: 100, blue: true, green: 250, style: cutout" in download.value.path().read_text()
+        expect(red).to_have_value("99")
+        page.get_by_role("button", name="Close").click()
+        red.fill("")
+        red.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("red needs a number")
+        expect(red).to_have_value("99")
+        do(lambda: page.locator("[type=range]").press("ArrowRight"), [0, 0, 0, 0])
+        assert "red: 100, blue: true, green: 250, style: cutout" in settings(page)
 
 
 def test_a_plugins_own_info_is_shown_as_text(page):
@@ -111,6 +81,7 @@ def test_a_plugins_own_info_is_shown_as_text(page):
         expect(page.locator("#info table")).to_have_text("brightness0.25<i><b>")
 
 
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)  # OBS's engine
 def test_the_picture_only_address_is_transparent(page):
     with console() as (run, address):
         run.stages["painter"].style = "cutout"
@@ -127,6 +98,7 @@ def test_the_picture_only_address_is_transparent(page):
 @pytest.mark.parametrize(
     "page", [{"viewport": {"width": 390, "height": 800}, "has_touch": True}], indirect=True
 )
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)  # Firefox cannot be told to tap
 def test_a_phone_marks_both_sides_in_input_pixels_and_text_stays_text(page):
     markup = "<img id=injected>"
     with console(name=markup, size=16) as (run, address):
@@ -138,8 +110,8 @@ def test_a_phone_marks_both_sides_in_input_pixels_and_text_stays_text(page):
         assert page.evaluate("() => document.documentElement.scrollWidth") == 390
         wait_for_pixel(page, 0.5, 0.5, [200, 0, 0, 255])
         for mode, (x, y), shown in [
-            ("Subject", (5, 60), "on5, 60off"),
-            ("Background", (30, 2), "onoff30, 2"),
+            ("+ Add", (5, 60), "on5, 60off"),
+            ("− Remove", (30, 2), "onoff30, 2"),
         ]:
             page.get_by_role("button", name=mode).tap()
             with page.expect_response("**/command"):
@@ -148,26 +120,128 @@ def test_a_phone_marks_both_sides_in_input_pixels_and_text_stays_text(page):
             expect(page.locator("#parts table")).to_have_text(shown)
 
 
-def test_a_click_changes_the_mask_of_a_finished_still_and_reset_undoes_it(page, tmp_path):
-    still = np.full((120, 160, 3), 110, np.uint8)
-    cv2.circle(still, (80, 60), 30, (30, 40, 220), cv2.FILLED)
-    cv2.rectangle(still, (6, 6), (30, 30), (130, 115, 100), cv2.FILLED)
-    cv2.imwrite(tmp_path / "still.png", still)
-    config = configure("webcam", input=tmp_path / "still.png", settings={"web.port": 0, "web.browser": False})
-    white, black = [255, 255, 255, 255], [0, 0, 0, 255]
-    with running(*config.to_document()["stages"]) as run:
+@pytest.fixture
+def pair(tmp_path):
+    picture = painted(wall(), (disc(85, 120, 50), RED), (disc(235, 120, 45), BLUE))
+    cv2.imwrite(tmp_path / "pair.png", picture[..., ::-1])
+    return tmp_path / "pair.png"
+
+
+def wait_for_pair(page, left, right):
+    wait_for_pixel(page, 85 / 320, 0.5, left)
+    wait_for_pixel(page, 235 / 320, 0.5, right)
+
+
+def test_choosing_boxing_undoing_and_saving_on_a_finished_still(page, pair, tmp_path):
+    with started("webcam", input=pair, settings=WEB) as run:
         page.goto(run.stages["web"].address)
         page.get_by_role("button", name="mask").click()
-        wait_for_pixel(page, 0.5, 0.5, black)  # a disc is nobody
+        wait_for_pair(page, BLACK, BLACK)  # a disc is nobody
         page.get_by_role("button", name="guided").click()
-        expect(page.get_by_role("button", name="guided")).to_have_attribute("aria-pressed", "true")
-        wait_for_pixel(page, 0.5, 0.5, white)
-        wait_for_pixel(page, 0.11, 0.15, black)
+        wait_for_pair(page, WHITE, WHITE)
         expect(page.get_by_role("status")).to_contain_text("Ended")
-        page.mouse.click(*on_screen(page, 18, 18))
-        wait_for_pixel(page, 0.11, 0.15, white)
-        page.mouse.click(*on_screen(page, 80, 60), button="right")
-        wait_for_pixel(page, 0.5, 0.5, black)
+        page.get_by_role("button", name="Choose").click()
+        page.mouse.click(*on_screen(page, 235, 120))
+        wait_for_pair(page, BLACK, WHITE)
+        drag(page, (25, 60), (145, 180))
+        wait_for_pair(page, WHITE, BLACK)
+        page.get_by_role("button", name="Undo").click()
+        wait_for_pair(page, BLACK, WHITE)
+        (tmp_path / "saved.yaml").write_text(settings(page))
         page.get_by_role("button", name="Reset").click()
-        wait_for_pixel(page, 0.5, 0.5, white)
-        wait_for_pixel(page, 0.11, 0.15, black)
+        wait_for_pair(page, WHITE, WHITE)
+    with Pipeline.from_config(tmp_path / "saved.yaml").frames() as frames:
+        assert next(frames).mask[120, [85, 235]].tolist() == [False, True]
+
+
+def test_the_style_buttons_change_the_page_and_no_recording(page, tmp_path):
+    clip, recording = make_video(tmp_path / "a.mp4"), tmp_path / "rec.webm"
+    with started("guided", input=clip, outputs=[recording, "web"], live=True, settings=WEB) as run:
+        page.goto(run.stages["web"].address)
+        expect(page.get_by_role("status")).to_contain_text("Ended")  # --live too keeps its last frame
+        page.get_by_role("button", name="mask").click()
+        wait_for_pixel(page, 0.9, 0.9, BLACK)
+        assert run.runner.config[run.runner.config["file"].after].values["style"] == "cutout"
+    assert "opacity" in frames_of(recording)[-1]
+
+
+def test_a_change_that_a_stage_fails_on_is_undone(page, tmp_path):
+    cv2.imwrite(tmp_path / "large.png", wall((1500, 2000)))
+    with started("enhanced", input=tmp_path / "large.png", settings=WEB) as run:
+        page.goto(run.stages["web"].address)
+        expect(page.get_by_role("status")).to_contain_text("Ended")
+        page.locator("summary", has_text="resize").click()
+        size = page.locator("[data-stage=resize] [type=number]")
+        before = size.input_value()
+        page.locator("[data-stage=resize] [type=range]").press("End")
+        expect(page.get_by_role("alert")).to_contain_text("Undone")
+        expect(size).to_have_value(before)
+        assert not run.outcome.done()
+
+
+def test_an_address_fixes_its_style_and_goes_clear_when_frames_stop(page):
+    stages = FED, {"upscale": {}}, "render", {"web": {"port": 0, "browser": False}}
+    with running(*stages) as run:
+        page.goto(run.stages["web"].picture_address + "?style=cutout")
+        frame = numbered(0).only(()).with_layers(mask=np.indices((48, 64))[1] < 32)
+        run.put(Stream(live=True))
+        with feeding(run, frame.altered(image=np.full((48, 64, 3), 200, np.uint8))):
+            wait_for_pixel(page, 0.2, 0.5, [200, 200, 200, 255])
+            wait_for_pixel(page, 0.8, 0.5, CLEAR)
+        wait_for_pixel(page, 0.2, 0.5, CLEAR)
+
+
+def test_only_the_consoles_own_view_of_a_camera_is_mirrored(page):
+    with console(mirror_preview=True) as (run, address):
+        page.goto(address)
+        run.put(Stream(faces_user=True), numbered(0, parts=[{"id": 7, "palm": [10, 20]}]))
+        expect(page.locator("#picture")).to_have_css("scale", "-1 1")
+        label = page.locator(".palm")
+        expect(label).to_have_text("7")
+        expect(page.locator("#tools")).to_be_visible()  # the last thing to move the picture
+        page.evaluate("() => new Promise((go) => requestAnimationFrame(() => setTimeout(go)))")
+        box = label.bounding_box()
+        assert box["x"] + box["width"] / 2 == pytest.approx(on_screen(page, 53.5, 20)[0], abs=2)
+        with page.expect_response("**/command"):
+            page.mouse.click(*on_screen(page, 3, 5))
+        run.put(numbered(1), End())
+        expect(page.locator("#parts table")).to_have_text("on60, 5off")
+        viewer = page.context.new_page()
+        viewer.goto(run.stages["web"].picture_address)
+        expect(viewer.locator("#picture")).to_have_css("scale", "none")
+        viewer.close()
+    expect(page.get_by_role("status")).to_have_text("Finished")
+
+
+def test_a_viewer_names_the_address_that_it_waits_for(page):
+    address = free_address()
+    with running({"receive": {"address": address}}, {"web": {"port": 0, "browser": False}}) as run:
+        page.goto(run.stages["web"].address)
+        expect(page.get_by_role("status")).to_have_text(f"Waiting for {address}")
+        expect(page.get_by_role("button", name="Reset")).to_be_hidden()
+
+
+def test_on_an_ended_video_a_change_of_style_keeps_the_mask_and_updates_the_times(page, tmp_path):
+    with started("guided", input=make_video(tmp_path / "a.mp4"), settings=WEB) as run:
+        page.goto(run.stages["web"].address)
+        expect(page.get_by_role("status")).to_contain_text("Ended")
+        screen, samples = run.stages["web"]._screen, len(run.runner.totals._samples)
+        before = screen.shot.frame.alpha
+        page.get_by_role("button", name="mask").click()
+        wait_for_pixel(page, 0.95, 0.95, BLACK)
+        assert np.array_equal(screen.shot.frame.alpha, before)
+        assert len((stats := run.stop())._samples) == samples + 1 and stats.frames == 12
+
+
+@pytest.mark.parametrize("page", [{"viewport": {"width": 390, "height": 700}}], indirect=True)
+def test_on_a_phone_nothing_idle_is_offered_and_focus_stays_in_view(page, pair):
+    with started("kmeans", input=pair, settings=WEB) as run:
+        page.goto(run.stages["web"].address)
+        expect(page.locator("#styles")).to_contain_text("labels")
+        expect(page.locator("#styles")).not_to_contain_text("confidence")
+        for summary in page.locator("summary").all():
+            summary.click()
+        for _ in range(12):
+            page.keyboard.press("Shift+Tab")
+            picture = page.locator("#screen").bounding_box()
+            assert page.locator(":focus").bounding_box()["y"] >= picture["y"] + picture["height"]

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import logging
+import queue
 import socket
 import stat
 import struct
@@ -105,8 +106,8 @@ def test_only_the_page_s_own_files_are_served(address):
         ({"stage": "nobody", "parameter": "red", "value": 5}, "cannot be changed"),
         ({"stage": "painter", "parameter": "red", "value": 256}, "less than or equal to 255"),
         ({"stage": "painter", "parameter": "red", "value": [1]}, "not a command"),
-        ({"type": "click", "x": 64, "y": 0, "subject": True}, "outside the picture"),
-        ({"type": "click", "x": 0, "y": -1, "subject": True}, "outside the picture"),
+        ({"type": "click", "x": 64, "y": 0, "subject": True}, "outside the 64×48 picture"),
+        ({"type": "click", "x": 0, "y": -1, "subject": True}, "outside the 64×48 picture"),
         ({"type": "click", "x": float("nan"), "y": 0, "subject": True}, "not a command"),
         ({"type": "launch"}, "not a command"),
     ],
@@ -145,11 +146,8 @@ def test_frames_are_encoded_once_and_only_when_asked_for(monkeypatch):
         run.put(Stream(live=True))
         run.take()
         watch(run.stages["web"].address, script)
-        assert json.loads(request(run.stages["web"].address + "controls")[1]) == {
-            "stages": {},
-            "methods": {},
-            "clicks": False,
-        }
+        controls = json.loads(request(run.stages["web"].address + "controls")[1])
+        assert not any(controls[offer] for offer in ("stages", "methods", "clicks", "resets"))
     assert encoded == [(24, 32, 3)] * 2
 
 
@@ -176,3 +174,28 @@ def test_the_token_is_new_in_each_run_unless_it_is_kept_in_a_file(tmp_path):
 def test_loading_the_stage_does_not_import_the_server():
     code = "import sys, enhstream.stages.web; sys.exit('aiohttp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_picture_only_address_lasts_and_cannot_steer():
+    with console() as (run, address):
+        first = run.stages["web"].picture_address
+        root = first.removesuffix("picture")
+        assert request(first)[0] == 200 and request(f"{first}/")[0] == 302 and root != address
+        assert request(root + "command", {"type": "reset"})[0] in (404, 405)
+        assert {request(root + path)[0] for path in ("", "state", "controls", "settings.yaml")} == {404}
+    with console() as (run, other):
+        assert urlsplit(run.stages["web"].picture_address).path == urlsplit(first).path
+        assert urlsplit(other).path != urlsplit(address).path
+
+
+def test_the_browser_gets_a_ticket_that_serves_once_and_only_its_user(monkeypatch):
+    opened = queue.Queue()
+    monkeypatch.setenv("DISPLAY", ":9")
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    with console(browser=True) as (_, address):
+        ticket = opened.get(timeout=60)
+        assert urlsplit(address).path.strip("/") not in ticket
+        with monkeypatch.context() as as_another_user:
+            as_another_user.setattr("os.getuid", lambda: 54321)
+            assert request(ticket)[0] == 403
+        assert [request(ticket)[0] for _ in range(2)] == [302, 403]

@@ -1,45 +1,41 @@
 import { buttons, field } from "./controls.js";
-import { $, element } from "./dom.js";
+import { $, element, isShortcut, isTyping, setText } from "./dom.js";
 import { showInfo, showParts, showStats } from "./figures.js";
 import { play } from "./player.js";
+import { listen, mark, useTool } from "./pointer.js";
+import { command, get, showError } from "./server.js";
 
 const POLL_MS = 500;
-const PATIENCE_MS = 5000;
-const STATES = { live: "Live", waiting: "Waiting for frames", ended: "Ended: last frame", lost: "Stream lost" };
+const STATES = {
+  live: "Live",
+  waiting: "Waiting for frames",
+  ended: "Ended: last frame",
+  finished: "Finished",
+  lost: "Stream lost",
+};
 
 const canvas = $("picture");
-let controls = null; // built on each connection, since a restarted run may have other stages
-let builtFor;
-let errorTimer;
+let built = null; // anew on each connection, since a restarted run may have other stages
+let heardRefusals;
+let labels = [];
 
-async function get(path) {
-  const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS) });
-  return response.json();
-}
-
-async function command(body) {
-  const response = await fetch("command", { method: "POST", body: JSON.stringify(body) }).catch(() => null);
-  const problem = response?.ok ? "" : ((await response?.text()) ?? "The pipeline cannot be reached.");
-  Object.assign($("error"), { textContent: problem, hidden: !problem });
-  clearTimeout(errorTimer);
-  errorTimer = setTimeout(() => ($("error").hidden = true), 2 * PATIENCE_MS);
-}
-
-function buildControls({ stages, methods, clicks }) {
-  const built = [];
+function build({ stages, methods, renderer, clicks, resets, watch }, names) {
+  const controls = [];
   const groups = [];
+  const opened = [...document.querySelectorAll("details[open]")].map((group) => group.dataset.stage);
   $("styles").replaceChildren();
   for (const [stage, parameters] of Object.entries(stages)) {
-    const group = element("details", { open: stage === "segment" }, element("summary", {}, stage));
+    const group = element("details", { open: opened.includes(stage) }, element("summary", {}, stage));
     group.dataset.stage = stage;
     for (const parameter of parameters) {
-      const isStyle = parameter.name === "style" && parameter.kind === "choice" && !$("styles").firstChild;
+      const isStyle = stage === renderer && parameter.name === "style";
       const control = (isStyle ? buttons : field)(parameter, async (value) => {
-        await command({ type: "set", stage, parameter: parameter.name, value });
+        if (Number.isNaN(value)) showError(`${parameter.name} needs a number.`);
+        else await command({ type: "set", stage, parameter: parameter.name, value });
         control.shown = undefined; // a refused value goes back to the one in force
       });
       (isStyle ? $("styles") : group).append(...control.nodes);
-      built.push(Object.assign(control, { stage, name: parameter.name }));
+      controls.push(Object.assign(control, { stage, name: parameter.name }));
     }
     if (group.children.length > 1) groups.push(group);
   }
@@ -47,9 +43,10 @@ function buildControls({ stages, methods, clicks }) {
   $("controls").hidden = !groups.length;
   $("styles").hidden = !$("styles").firstChild;
   showMethods(methods);
-  $("clicks").hidden = !clicks;
+  $("tools").hidden = $("undo").hidden = $("hint").hidden = !clicks;
+  $("reset").hidden = !resets;
   canvas.classList.toggle("clickable", clicks);
-  return built;
+  return { controls, names, renderer, watch: new URL(new URL(watch).pathname, location) };
 }
 
 function showMethods(methods) {
@@ -62,56 +59,62 @@ function showMethods(methods) {
   $("methods").hidden = !stage;
 }
 
-function showState(state) {
+function showLabels() {
+  $("marks").replaceChildren(...labels.map(([id, palm]) => mark("palm", [palm?.[0], palm?.[1]], String(id))));
+}
+
+function showState(state, words = STATES[state]) {
+  if (state === "lost" && document.body.dataset.state === "finished") return;
   document.body.dataset.state = state;
-  if ($("status").textContent !== STATES[state]) $("status").textContent = STATES[state];
+  setText($("status"), words);
 }
 
 async function poll() {
   try {
-    const { stats, values, ended, parts, info } = await get("state");
+    const { stats, values, choices, ended, parts, info } = await get("state");
     const names = JSON.stringify(Object.values(values).map(Object.keys)); // they change with the method
-    if (!controls || names !== builtFor) controls = buildControls(await get("controls"));
-    builtFor = names;
-    for (const control of controls) {
+    if (built?.names !== names) built = build(await get("controls"), names);
+    for (const control of built.controls) {
       const value = values[control.stage][control.name];
-      if (value !== control.shown) control.show((control.shown = value)); // otherwise leave typing alone
+      if (value !== control.shown && !control.isBeingTyped?.()) control.show((control.shown = value));
     }
+    const style = values[built.renderer]?.style;
+    $("watch").href = built.watch + (style ? `?style=${encodeURIComponent(style)}` : "");
+    $("undo").disabled = !choices;
+    if (heardRefusals !== undefined && heardRefusals !== stats.refusals.join()) showError(stats.refusals.at(-1));
+    heardRefusals = stats.refusals.join();
     showStats(stats);
     showParts(parts);
     showInfo(info);
-    showState(ended ? "ended" : stats.fps ? "live" : "waiting");
+    const state = ended ? "ended" : stats.fps && !stats.trouble ? "live" : "waiting";
+    showState(state, stats.trouble ?? [STATES[state], stats.notice].filter(Boolean).join("; "));
   } catch {
-    controls = null;
+    built = null;
     showState("lost");
   }
   setTimeout(poll, POLL_MS);
 }
 
-function click(event) {
-  if ($("clicks").hidden || !canvas.dataset.width) return;
-  event.preventDefault();
-  // The picture is centred in the canvas's box, with bars on two sides.
-  const box = canvas.getBoundingClientRect();
-  const { width, height } = canvas.dataset;
-  const scale = Math.min(box.width / width, box.height / height);
-  const x = (event.clientX - box.left - box.width / 2) / scale + width / 2;
-  const y = (event.clientY - box.top - box.height / 2) / scale + height / 2;
-  if (x < 0 || y < 0 || x >= width || y >= height) return;
-  const opposite = event.shiftKey || event.type === "contextmenu";
-  const subject = ($("subject").getAttribute("aria-pressed") === "true") !== opposite;
-  command({ type: "click", x: Math.floor(x), y: Math.floor(y), subject });
-
-  const mark = element("span", { className: `mark ${subject ? "subject" : "background"}` });
-  Object.assign(mark.style, { left: `${event.clientX}px`, top: `${event.clientY}px` });
-  mark.onanimationend = () => mark.remove();
-  document.body.append(mark);
-}
-
-for (const button of $("clicks").children) {
-  button.onclick = () => [...$("clicks").children].forEach((b) => b.setAttribute("aria-pressed", b === button));
-}
-canvas.onclick = canvas.oncontextmenu = click;
+listen(async (choice) => {
+  const flash = choice.box ? mark("box", choice.box) : mark(choice.subject ? "on" : "off", [choice.x, choice.y]);
+  flash.classList.add("fading");
+  flash.onanimationend = () => flash.remove();
+  $("screen").append(flash);
+  if (choice.afresh) useTool("add");
+  if (await command(choice)) $("undo").disabled = false;
+});
+$("undo").onclick = () => command({ type: "undo" });
 $("reset").onclick = () => command({ type: "reset" });
-play(canvas, () => showState("lost"));
+addEventListener("keydown", (event) => {
+  if (isShortcut(event, "z") && !isTyping(event)) $("undo").click();
+});
+new ResizeObserver(showLabels).observe(canvas);
+play(canvas, {
+  onFrame(header) {
+    canvas.classList.toggle("mirrored", header.mirror);
+    labels = header.labels;
+    showLabels();
+  },
+  onLost: (finished) => showState(finished ? "finished" : "lost"),
+});
 poll();

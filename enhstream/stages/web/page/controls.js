@@ -10,9 +10,10 @@ export function buttons({ choices }, change) {
 }
 
 export function field(parameter, change) {
-  const { nodes, show } = ({ boolean: tick, choice: menu }[parameter.kind] ?? number)(parameter, change);
+  const { nodes, ...rest } = ({ boolean: tick, choice: menu }[parameter.kind] ?? number)(parameter, change);
   const name = element("span", {}, parameter.name.replaceAll("_", " "));
-  return { nodes: [element("label", { title: parameter.description }, name, ...nodes)], show };
+  const meaning = element("small", {}, parameter.description.replaceAll("`", ""));
+  return { nodes: [element("label", {}, name, ...nodes), meaning], ...rest };
 }
 
 function tick(_, change) {
@@ -28,13 +29,25 @@ function menu({ choices }, change) {
 
 function number({ name, kind, low, high, log }, change) {
   const box = element("input", { type: "number", step: kind === "integer" ? 1 : "any" });
-  box.onchange = () => change(box.valueAsNumber);
-  if (low === null || high === null) return { nodes: [box], show: (value) => (box.value = value) };
+  let typed = false;
+  const isBeingTyped = () => typed && document.activeElement === box;
+  box.oninput = () => (typed = true);
+  box.onchange = () => {
+    typed = false;
+    change(box.valueAsNumber);
+  };
+  if (low === null || high === null) return { nodes: [box], show: (value) => (box.value = value), isBeingTyped };
 
   const [scale, unscale] = log ? [Math.log, Math.exp] : [Number, Number];
   const span = scale(high) - scale(low);
   const slider = element("input", { type: "range", min: 0, max: STEPS, ariaLabel: name });
-  if (kind === "integer" && !log) slider.max = span; // so that an arrow key moves by one
+  slider.onkeydown = (event) => {
+    const direction = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+    if (kind !== "integer" || !direction) return;
+    event.preventDefault(); // one of the slider's own steps may be less than one
+    show(Math.min(high, Math.max(low, box.valueAsNumber + direction)));
+    box.onchange();
+  };
   slider.oninput = () => {
     const value = unscale(scale(low) + (span * slider.value) / slider.max);
     box.value = Math.min(high, Math.max(low, kind === "integer" ? Math.round(value) : value.toPrecision(3)));
@@ -44,5 +57,5 @@ function number({ name, kind, low, high, log }, change) {
     box.value = value;
     slider.value = (slider.max * (scale(value) - scale(low))) / span;
   };
-  return { nodes: [box, slider], show };
+  return { nodes: [box, slider], show, isBeingTyped };
 }

@@ -2,6 +2,13 @@
 import { $, element } from "./dom.js";
 
 const MOST_PARTS = 20;
+const MEANINGS = {
+  area: "area, px²",
+  centroid: "centroid x, y",
+  palm: "palm x, y",
+  box: "box x, y, w, h",
+  confidence: "confidence, 0–1",
+};
 
 export function showStats({ fps, latency_ms, dropped, stages_ms }) {
   $("fps").textContent = fps.toFixed(1);
@@ -20,17 +27,27 @@ export function showStats({ fps, latency_ms, dropped, stages_ms }) {
 export function showParts(parts) {
   $("parts").hidden = !Array.isArray(parts);
   if ($("parts").hidden) return;
-  const shown = parts.slice(0, MOST_PARTS);
-  const row = (name) =>
-    element("tr", {}, element("th", {}, name), ...shown.map((part) => element("td", {}, brief(part?.[name]))));
-  const rows = Object.keys(shown[0] ?? {}).map(row);
-  $("parts").querySelector("table").replaceChildren(...(rows.length ? rows : ["Nothing in view"]));
+  const tables = parts.slice(0, MOST_PARTS).map((part) => {
+    const entries = Object.entries(part ?? {}).filter(([name]) => name !== "outline");
+    return element("table", {}, ...entries.map(([name, value]) => row(MEANINGS[name] ?? name, value)));
+  });
+  refill($("parts").lastElementChild, tables.length ? tables : ["Nothing in view"]);
 }
 
 export function showInfo(info) {
-  const row = ([name, value]) => element("tr", {}, element("th", {}, name), element("td", {}, brief(value)));
   $("info").hidden = !Object.keys(info).length;
-  $("info").querySelector("table").replaceChildren(...Object.entries(info).map(row));
+  refill($("info").querySelector("table"), Object.entries(info).map(([name, value]) => row(name, value)));
+}
+
+function row(name, value) {
+  return element("tr", {}, element("th", {}, name), element("td", {}, brief(value)));
+}
+
+// Figures hold still while they are being selected.
+function refill(node, children) {
+  const selection = getSelection();
+  const isHeld = node.matches(":active") || (!selection.isCollapsed && selection.containsNode(node, true));
+  if (!isHeld) node.replaceChildren(...children);
 }
 
 function brief(value) {

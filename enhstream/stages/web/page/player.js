@@ -1,22 +1,32 @@
-// Draws the stream on a canvas, whose dataset then holds the frame's index and the input's size.
+// Draws frames on a canvas, whose dataset then holds the frame's index and the input's size.
 const RETRY_MS = 1000;
+const FINISHED = 4000;
 
-export function play(canvas, onLost = () => {}) {
-  const socket = new WebSocket(new URL("frames", location).href.replace(/^http/, "ws"));
+// `style()` is asked at each connection. `onLost(finished)` is called when a connection ends.
+export function play(canvas, { style = () => null, onFrame = () => {}, onLost = () => {} }) {
+  const address = new URL("frames", location);
+  address.protocol = address.protocol.replace("http", "ws");
+  if (style()) address.searchParams.set("style", style());
+  const socket = new WebSocket(address);
   const ask = () => socket.readyState === WebSocket.OPEN && socket.send("next");
+  let drawing = Promise.resolve();
   socket.binaryType = "arraybuffer";
   socket.onopen = ask;
   // A hidden tab gets no animation frames, so it stops asking and costs nothing.
-  socket.onmessage = ({ data }) => draw(canvas, data).finally(() => requestAnimationFrame(ask));
-  socket.onclose = () => {
-    onLost();
-    setTimeout(() => play(canvas, onLost), RETRY_MS);
+  socket.onmessage = ({ data }) => {
+    drawing = draw(canvas, data).then(onFrame).finally(() => requestAnimationFrame(ask));
+  };
+  socket.onclose = ({ code }) => {
+    drawing.finally(() => onLost(code === FINISHED));
+    setTimeout(() => play(canvas, { style, onFrame, onLost }), RETRY_MS);
   };
 }
 
-async function draw(canvas, packet) {
+// Returns the packet's header.
+export async function draw(canvas, packet) {
   const start = 4 + new DataView(packet).getUint32(0);
-  const { jpeg, ...frame } = JSON.parse(new TextDecoder().decode(packet.slice(4, start)));
+  const header = JSON.parse(new TextDecoder().decode(packet.slice(4, start)));
+  const { jpeg, index, width, height } = header;
   const files = [packet.slice(start, start + jpeg), packet.slice(start + jpeg)].filter((file) => file.byteLength);
   const [colours, stencil] = await Promise.all(files.map((file) => createImageBitmap(new Blob([file]))));
   if (canvas.width !== colours.width || canvas.height !== colours.height) {
@@ -29,5 +39,6 @@ async function draw(canvas, packet) {
     context.drawImage(bitmap, 0, 0);
     bitmap.close();
   }
-  Object.assign(canvas.dataset, frame);
+  Object.assign(canvas.dataset, { index, width, height });
+  return header;
 }

@@ -1,0 +1,35 @@
+"""The `sam` method on one core, against the model as its makers run it. It needs enhstream[sam]."""
+
+import time
+from collections.abc import Iterator
+from itertools import islice
+
+import enhstream
+from benchmarks.table import DATA, Row, best_time
+from enhstream import Pipeline
+from enhstream.media.masks import read_mask
+from enhstream.vision import sam
+
+CLIP, MASK = DATA / "davis/videos/tennis.mp4", DATA / "davis/masks/tennis/00000.png"
+
+
+def rows() -> Iterator[Row]:
+    first, *pictures = (frame.image for frame in islice(enhstream.read(CLIP), 5))
+    enhstream.segment(first, "sam", device="cpu", points=[(430, 240)])
+    click = best_time(lambda: enhstream.segment(first, "sam", device="cpu", points=[(430, 240), (420, 300)]))
+    yield Row("A further click on a 480p picture", "0.2 s", click, 0.2, 1)
+
+    started = time.process_time()
+    with Pipeline.from_config("sam", input=CLIP, first_mask=MASK, device="cpu").frames() as frames:
+        count = sum(1 for _ in frames)
+    ours = (time.process_time() - started) / count
+    peer = sam.Sam("facebook/sam2.1-hiera-tiny", 1024, "cpu")
+    memory = peer.remembered(first, read_mask(MASK).astype("float32"))
+    for picture in pictures[:3]:  # until its memory is as full as ours gets, which is half of its own default
+        memory, _ = peer.followed(memory, picture)
+    for precision in ("bfloat16",) * peer._halves + ("float32",):
+        peer._halves = precision == "bfloat16"
+        theirs = best_time(lambda: peer.followed(memory, pictures[3]), 1)
+        yield Row(
+            "A 480p frame of a file", f"SAM 2.1 on every frame at 1024 px, in {precision}", ours, theirs, 50
+        )

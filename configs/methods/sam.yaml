@@ -1,0 +1,8 @@
+# A large model on key frames: pip install 'enhstream[sam]'; enhstream segment IN -o OUT --method sam
+stages:
+  - resize: {size: 320}
+  - motion: {speed: 0.8}
+  - segment: {method: sam, cut_weight: 0.3, color_weight: 0.1, smoothness: 1}
+  - align
+  - smooth
+  - upscale: {plain_backdrop: true}

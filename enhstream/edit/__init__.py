@@ -1,0 +1,1 @@
+"""`enhstream edit`: choose, correct and export in the browser."""

@@ -1,0 +1,72 @@
+"""Write a GIF, an animated WebP or an APNG, with its transparency and each frame's delay."""
+
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from enhstream.errors import UserError
+from enhstream.media.decoder import DEFAULT_RATE
+from enhstream.media.files import partial_name, whole_file
+
+MAX_PIXELS = 300_000_000
+"""Of all frames together. Pillow needs them at once."""
+_CLEAR = 255
+
+
+def check_length(path: Path, frames: int, pixels: np.ndarray) -> None:
+    if frames * pixels.shape[0] * pixels.shape[1] > MAX_PIXELS:
+        raise UserError(
+            f"{path}: an animation may have {MAX_PIXELS // 10**6} megapixels in all. Write to a video, "
+            f"such as {path.stem}.webm, or to a folder, such as {path.stem}/, or add --frames N"
+        )
+
+
+class AnimationWriter:
+    """Nothing is written until `finish`."""
+
+    def __init__(self, path: Path, rate: Fraction | None, loops: int = 0) -> None:
+        self._path, self._period, self._loops = path, 1 / (rate or DEFAULT_RATE), loops
+        self._frames: list[Image.Image] = []
+        self._times: list[Fraction] = []
+        self._end = Fraction(0)
+
+    def write(self, pixels: np.ndarray, time: Fraction, duration: Fraction | None = None) -> None:
+        check_length(self._path, len(self._frames) + 1, pixels)
+        frame = Image.fromarray(pixels)
+        if self._frames:
+            frame = frame.resize(self._frames[0].size).convert(self._frames[0].mode)
+        self._frames.append(frame)
+        self._times.append(time)
+        self._end = time + (duration or self._period)
+
+    def finish(self, complete: bool = True, overwrite: bool = False) -> Path:
+        """Returns where the file is: under its own name if `complete`, and else NAME.partial.EXT."""
+        suffix = self._path.suffix.lower()
+        tick = (
+            10 if suffix == ".gif" else 1
+        )  # milliseconds. Rounding the times keeps the delays from drifting.
+        stamps = [tick * round(1000 * time / tick) for time in (*self._times, self._end)]
+        delays = [max(later - earlier, 2 * tick) for earlier, later in pairwise(stamps)]
+        first, *rest = map(_paletted, self._frames) if suffix == ".gif" else self._frames
+        options: dict[str, object] = {"format": "PNG", "loop": self._loops}
+        if suffix == ".webp":
+            options |= {"format": "WEBP", "lossless": True, "method": 1, "quality": 20}
+        elif suffix == ".gif":
+            options = {"format": "GIF", "disposal": 2, "transparency": _CLEAR, "optimize": False}
+            options |= {} if self._loops == 1 else {"loop": max(0, self._loops - 1)}
+        path = self._path if complete else partial_name(self._path)
+        with whole_file(path, overwrite) as draft:
+            first.save(draft, save_all=True, append_images=rest, duration=delays, **options)  # type: ignore[arg-type]
+        return path
+
+
+def _paletted(frame: Image.Image) -> Image.Image:
+    """A GIF has 255 colours, and pixels that are either opaque or clear."""
+    indexed = frame.convert("RGB").quantize(_CLEAR, Image.Quantize.FASTOCTREE)
+    indexed.putpalette(bytes(indexed.getpalette() or [])[: 3 * _CLEAR].ljust(768, b"\0"))
+    if frame.mode == "RGBA":
+        indexed.paste(_CLEAR, mask=frame.getchannel("A").point(lambda alpha: 255 * (alpha < 128)))
+    return indexed

@@ -1,0 +1,56 @@
+"""Key a subject off a backdrop of one colour, at full size. Strokes may be thinner than a working pixel."""
+
+import cv2
+import numpy as np
+
+from enhstream.vision.blobs import border
+from enhstream.vision.resample import around
+
+_FLAT = 4
+"""Grey levels within which a backdrop stays, and"""
+_INK = 48
+"""those by which a stroke differs from it."""
+
+
+def backdrop_colour(small: np.ndarray, subject: np.ndarray) -> tuple[float, ...] | None:
+    """The colour along the picture's sides where the subject is not, if that is all one."""
+    colours = border(small)[~border(subject)]
+    if not len(colours):
+        return None
+    colour = np.median(colours, axis=0)
+    return tuple(colour) if (np.abs(colours - colour).max(axis=1) <= _FLAT).mean() > 0.95 else None
+
+
+def keyed(alpha: np.ndarray, image: np.ndarray, colour: tuple[float, ...], reach: int) -> np.ndarray:
+    """`alpha` with the strokes that it touches, and without the backdrop within `reach` of its outline.
+
+    Deeper inside, the mask is trusted: a product may well have the backdrop's colour.
+    """
+    red, green, blue = cv2.split(cv2.absdiff(image, (*colour, 0)))  # type: ignore[call-overload]
+    ink = cv2.max(cv2.max(red, green), blue)
+    window = around(ink > _INK, margin=1.2)
+    if window is None:
+        return alpha
+    ink, inside, result = ink[window], alpha[window] > 127, alpha.copy()
+    square = np.ones((2 * reach + 1,) * 2, np.uint8)
+    cover = cv2.max(alpha[window], _touched(cv2.morphologyEx(ink, cv2.MORPH_TOPHAT, square) > _INK, inside))
+    # Beside the backdrop, a pixel is as opaque as it is near to the strongest colour around it.
+    small_square = np.ones((5, 5), np.uint8)
+    strongest = cv2.dilate(ink, small_square)
+    is_edge = cv2.erode(ink, small_square) <= cv2.max(strongest // 8, _FLAT)
+    key = cv2.divide(cv2.subtract(ink, _FLAT), cv2.subtract(strongest, _FLAT), scale=255)  # type: ignore[call-overload]
+    near_ink = cv2.dilate(ink, square) > _INK
+    shallow = cv2.erode(inside.view(np.uint8), square) == 0
+    result[window] = np.where(
+        is_edge & near_ink & shallow, cv2.min(key, cv2.dilate(cover, small_square)), cover
+    )
+    return result
+
+
+def _touched(strokes: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """255 on the connected strokes that lie partly inside."""
+    count, numbers = cv2.connectedComponents(strokes.view(np.uint8))
+    shares = np.bincount(numbers[strokes], inside[strokes], count) / np.bincount(
+        numbers[strokes], None, count
+    ).clip(1)
+    return (np.uint8(255) * (shares > 0.2))[numbers]

@@ -1,0 +1,52 @@
+"""Turn a box and clicks into the chance of the thing that they mean."""
+
+import cv2
+import numpy as np
+
+from enhstream.vision.blobs import grown
+from enhstream.vision.subject import Marks, Sight
+
+_LOOKS = 3
+
+
+def picked(image: np.ndarray, current: np.ndarray, marks: Marks, gain: float) -> np.ndarray:
+    """`current`, a chance of working size that may be all zero, once the marks are obeyed."""
+    sight = Sight(image, current, gain, marks=marks, is_chosen=True)
+    for look in range(_LOOKS):
+        window = sight.near() if look or marks.box else sight.whole
+        chance = sight.look_twice(window)
+        is_fresh = not (look or marks.box or current.any())
+        sight = sight._replace(rough=_clicked_parts(chance, marks) if is_fresh else chance)
+    return _mended(current, sight.rough, marks) if current.any() and not marks.box else sight.rough
+
+
+def _clicked_parts(chance: np.ndarray, marks: Marks) -> np.ndarray:
+    """So that the next, closer look is at the thing that was clicked, and not also at its neighbours."""
+    _, parts = cv2.connectedComponents((chance > 0.3).view(np.uint8))
+    clicked = [parts[int(y * parts.shape[0]), int(x * parts.shape[1])] for x, y in marks.points]
+    return chance * np.isin(parts, [0, *clicked])
+
+
+def _mended(current: np.ndarray, new: np.ndarray, marks: Marks) -> np.ndarray:
+    """A correction changes only what is connected to its clicks (Chen and others, 2022)."""
+    _, parts = cv2.connectedComponents(((current > 0.5) != (new > 0.5)).view(np.uint8), connectivity=4)
+    clicked = parts[grown(pins(marks, parts.shape) != 0, 2)]
+    return np.where(grown(np.isin(parts, clicked[clicked > 0])), new, current)
+
+
+def pins(marks: Marks, shape: tuple[int, ...]) -> np.ndarray:
+    """Float32: 1 where the marks say that a pixel is the subject, -1 where it is not, and else 0.
+
+    >>> pins(Marks(points=((0.1, 0.5),), box=(0, 0, 0.6, 1)), (1, 5)).tolist()
+    [[1.0, 1.0, 0.0, -1.0, -1.0]]
+    """
+    size = np.array(shape[1::-1])
+    plane = np.full(shape[:2], -1 if marks.box else 0, np.float32)
+    if marks.box:
+        (left, top), (right, bottom) = np.floor(marks.box[:2] * size).clip(0), np.ceil(marks.box[2:] * size)
+        plane[int(top) : int(bottom), int(left) : int(right)] = 0
+    for radius in (1, 0):
+        for points, side in ((marks.points, 1), (marks.not_points, -1)):
+            for point in points:
+                cv2.circle(plane, np.multiply(point, size).astype(int).tolist(), radius, side, cv2.FILLED)
+    return plane

@@ -1,0 +1,107 @@
+"""Carry a subject from frame to frame. All judgement is the network's; this keeps what it is shown."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from enhstream.vision.history import History, Rates
+from enhstream.vision.motion import Movement
+from enhstream.vision.resample import resized
+from enhstream.vision.subject import FAINT, Looks, Sight, brightening
+
+
+class Tracker(NamedTuple):
+    """Immutable: each step gives the next tracker. Pictures and chances are of working size."""
+
+    picture: np.ndarray
+    """The last that it saw."""
+    history: History
+    chosen: Looks | None = None
+    """What the subject looked like when the user chose it."""
+    recent: Looks | None = None
+
+    @classmethod
+    def begun(cls, picture: np.ndarray, chance: np.ndarray) -> "Tracker":
+        return cls(picture, History.begun(picture, as_bytes(chance)))
+
+    def following(self, image: np.ndarray, scores: np.ndarray) -> "Tracker":
+        """A tracker of the user's choice in the last picture, of which `image` is the full size."""
+        chance = (scores > 0.5).astype(np.float32)
+        sight = Sight(image, chance, brightening(self.picture), is_chosen=True)
+        looks = Looks.of(sight.look(window := sight.near())[1], chance[window])
+        return Tracker(self.picture, self.history.corrected(as_bytes(chance)), looks, looks)
+
+    def resized(self, picture: np.ndarray) -> "Tracker":
+        """A tracker of the same subject at the size of `picture`."""
+        if picture.shape == self.picture.shape:
+            return self
+        subject = resized(self.history.background.subject, picture.shape)
+        return self._replace(picture=picture, history=History.begun(picture, subject))
+
+    def step(
+        self, image: np.ndarray, picture: np.ndarray, moved: Movement | None, rates: Rates, moving_only: bool
+    ) -> tuple["Tracker", np.ndarray]:
+        """The next tracker, and the chance of the subject. `moved` is None after a scene cut."""
+        tracker, sight = self.shown(image, picture, moved, rates, moving_only)
+        chance, looks = _followed(sight) if self.chosen else _found(sight)
+        return tracker.told(picture, sight, chance, looks, moved, rates), chance
+
+    def shown(
+        self, image: np.ndarray, picture: np.ndarray, moved: Movement | None, rates: Rates, moving_only: bool
+    ) -> tuple["Tracker", Sight]:
+        """The tracker carried on to `picture`, and what the network is shown of the two."""
+        gain = brightening(picture)
+        history, past = self.history.carried(picture, moved, rates, gain) if moved else (self.history, None)
+        rough = history.background.subject * np.float32(1 / 255)
+        if not moved:
+            rough = np.minimum(rough, FAINT if self.chosen else 0)
+        return self._replace(history=history), Sight(
+            image,
+            rough,
+            gain,
+            past,
+            chosen_looks=self.chosen,
+            recent_looks=self.recent,
+            is_chosen=bool(self.chosen),
+            moving_only=moving_only and not self.chosen,
+            camera_moves=bool(moved and moved.camera_flow is not None),
+        )
+
+    def told(
+        self,
+        picture: np.ndarray,
+        sight: Sight,
+        chance: np.ndarray,
+        looks: Looks,
+        moved: Movement | None,
+        rates: Rates,
+    ) -> "Tracker":
+        """The tracker once it has taken in the network's answer."""
+        is_there = chance.max() > 0.5
+        subject = as_bytes(chance if is_there or not self.chosen else np.minimum(sight.rough, FAINT))
+        history = (
+            self.history.updated(picture, subject, moved, rates) if moved else History.begun(picture, subject)
+        )
+        return Tracker(picture, history, self.chosen, looks if is_there else self.recent)
+
+
+def as_bytes(chance: np.ndarray) -> np.ndarray:
+    return cv2.convertScaleAbs(chance, alpha=255)
+
+
+def _found(sight: Sight) -> tuple[np.ndarray, Looks]:
+    """Look at the whole picture, and then closer."""
+    chance, keys = sight.look(window := sight.whole)
+    closer = sight._replace(rough=chance)
+    if (near := closer.near()) != window:
+        chance, keys = closer.look(window := near)
+    return chance, Looks.of(keys, chance[window])
+
+
+def _followed(sight: Sight) -> tuple[np.ndarray, Looks]:
+    """Look where the subject last was; and everywhere, if it is not there."""
+    chance, keys = sight.look(window := sight.near())
+    if chance.max() <= 0.5 and window != sight.whole:
+        return _found(sight)
+    return chance, Looks.of(keys, chance[window])
