@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from camera import Camera
 from episodes import WORKING, Episode, Episodes
-from scenes import paste
+from scenes import Scene, paste
 
 from enhstream.vision.resample import fitted, resized
 from enhstream.vision.subject import Marks, Sight, brightening
@@ -101,6 +101,18 @@ class Clicks(Episodes):
         picture = self.one_of(getattr(self.stills, self.one_of([*kinds], [*kinds.values()])))
         self.shape = fitted(picture.shape, WORKING)
         return self.view(picture, 1, 1.35)
+
+    def in_the_sun(self) -> np.ndarray:
+        actor, ground = self.mover(self.ratio(0.25, 0.7), True).actor, self.wall()
+        actor.shadow = (
+            *self.velocity(0.2, 0.6) * len(actor.sprite) * actor.scale,
+            self.between(0.3, 0.75),
+            3,
+        )
+        grain = (
+            self.between(0, 12) * self.noise(self.shape, self.rng.integers(15, 90))[..., None] * (1, 1, 1, 0)
+        )
+        return self.draw(Scene(cv2.convertScaleAbs(ground + grain), [actor]))
 
     def many_things(self) -> np.ndarray:
         self.shape = self.one_of(((240, 320), (216, 320), (320, 240)))

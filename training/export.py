@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 
 class Exported(nn.Module):
-    """For one sample: H/2×W/2 logits, and the keys if the network has any."""
+    """For one sample: H/2×W/2 logits for each question, and the keys if the network has any."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
@@ -19,7 +19,7 @@ class Exported(nn.Module):
 
     def forward(self, *inputs: Tensor) -> list[Tensor]:
         answer = self.network(*(one[None] for one in inputs))
-        return [answer.fine[0, 0]] + ([] if answer.keys is None else [answer.keys[0]])
+        return [*answer.fine[0].unbind(), *(() if answer.keys is None else [answer.keys[0]])]
 
 
 def export(network: Network, path: Path) -> None:

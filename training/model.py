@@ -1,4 +1,4 @@
-"""The two networks. Each has an ImageNet encoder and a light top-down decoder."""
+"""The three networks. Each has an ImageNet encoder and a light top-down decoder."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,14 +11,13 @@ from torch.nn import functional as F
 
 from enhstream.vision import background, subject
 
-ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
-LEVELS = (32, 32, 64, 96, 128)  # the encoder's widths, from a stride of 2 to one of 32
+LEVELS = (32, 32, 64, 96, 128)  # the small encoder's widths, from a stride of 2 to one of 32
 WIDTHS = (96, 64, 32, 16, 8)  # the decoder's, on the way back
 MEAN, DEVIATION, HINT_DEVIATION = [123.7, 116.3, 103.5], [58.4, 57.1, 57.4], 90
 
 
 class Answer(NamedTuple):
-    fine: Tensor  # logits at half the input's size
+    fine: Tensor  # logits at half the input's size, a plane for each question
     coarse: list[Tensor]  # and at an eighth, which serve only the loss
     keys: Tensor | None = None
 
@@ -46,30 +45,38 @@ def planes(levels: list[float]) -> Tensor:
     return torch.tensor(levels, dtype=torch.float32).view(1, -1, 1, 1)
 
 
+def small_encoder(early_hints: int = 0) -> list[nn.Module]:
+    body = timm.create_model("mobilenetv4_conv_small.e2400_r224_in1k", pretrained=True)
+    stem = nn.Conv2d(3 + early_hints, LEVELS[0], 3, 2, 1, bias=False)
+    with torch.no_grad():
+        stem.weight.zero_()[:, :3] = body.conv_stem.weight
+    return [nn.Sequential(stem, body.bn1), *body.blocks[:-1]]
+
+
 class Network(nn.Module):
     """Pictures and hints are N×H×W×C uint8, and H and W are multiples of 32."""
 
-    def __init__(self, early_hints: int = 0) -> None:
+    ENCODER_RATE = 8e-4
+
+    def __init__(
+        self, encoder: list[nn.Module], levels: tuple[int, ...] = LEVELS, early_hints: int = 0, questions: int = 1
+    ) -> None:
         super().__init__()
-        body = timm.create_model(ENCODER, pretrained=True)
-        stem = nn.Conv2d(3 + early_hints, LEVELS[0], 3, 2, 1, bias=False)
-        with torch.no_grad():
-            stem.weight.zero_()[:, :3] = body.conv_stem.weight
         self.register_buffer("mean", planes(MEAN + [background.NEUTRAL] * early_hints))
         self.register_buffer("gain", 1 / planes(DEVIATION + [HINT_DEVIATION] * early_hints))
-        self.encoder = nn.ModuleList([nn.Sequential(stem, body.bn1), *body.blocks[:-1]])
+        self.encoder = nn.ModuleList(encoder)
         for module in self.encoder.modules():
             if isinstance(module, nn.Conv2d) and module.groups > 1:
                 module.__class__ = DepthwiseConv
-        self.top = unit(LEVELS[-1], WIDTHS[0])
+        self.top = unit(levels[-1], WIDTHS[0])
         self.context = nn.Conv2d(WIDTHS[0], WIDTHS[0], 1)
         self.narrow = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in pairwise(WIDTHS))
         self.skips = nn.ModuleList(
-            nn.Conv2d(a, b, 1) for a, b in zip(LEVELS[-2::-1], WIDTHS[1:], strict=True)
+            nn.Conv2d(a, b, 1) for a, b in zip(levels[-2::-1], WIDTHS[1:], strict=True)
         )
         self.mix = nn.ModuleList([*(unit(width, width, 3) for width in WIDTHS[1:-1]), nn.ReLU()])
-        self.coarse = nn.Conv2d(WIDTHS[2], 1, 1)
-        self.fine = nn.Conv2d(WIDTHS[-1], 1, 3, padding=1)
+        self.coarse = nn.Conv2d(WIDTHS[2], questions, 1)
+        self.fine = nn.Conv2d(WIDTHS[-1], questions, 3, padding=1)
 
     def normalised(self, picture: Tensor) -> Tensor:
         return (picture.permute(0, 3, 1, 2).float() - self.mean) * self.gain
@@ -88,7 +95,7 @@ class Network(nn.Module):
 
 class PeopleNetwork(Network):
     def __init__(self) -> None:
-        super().__init__(background.PLANES - 3)
+        super().__init__(small_encoder(background.PLANES - 3), early_hints=background.PLANES - 3)
         self.hints = nn.ModuleList(
             nn.Conv2d(background.PLANES, width, 1, bias=False) for width in WIDTHS[1:-1]
         )
@@ -136,7 +143,7 @@ class SubjectNetwork(Network):
     SHARPNESS = 12
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(small_encoder())
         self.register_buffer("silence", planes(subject.SILENT))
         self.hint_levels = nn.ModuleList(unit(a, b, 3, 2) for a, b in pairwise((subject.HINTS, 16, 32, 48)))
         self.hint_skips = nn.ModuleList(silent(nn.Conv2d(a, b, 1)) for a, b in ((32, 16), (16, 8)))
@@ -174,3 +181,26 @@ class SubjectNetwork(Network):
         likeness = (known.flatten(1, 2) @ (self.SHARPNESS * keys).transpose(1, 2)).exp()
         sides = torch.stack([cover, 1 - cover], 2) @ likeness.reshape(*cover.shape, -1)
         return (sides.float() + 1).log().reshape(-1, 2, 2, *size).unbind(2)
+
+
+class StillsNetwork(Network):
+    """A larger encoder, for one picture with no hints: what stands out, and where the people are."""
+
+    ENCODER_RATE = 4e-4
+
+    def __init__(self) -> None:
+        body = timm.create_model("efficientnet_b0.ra_in1k", pretrained=True)
+        blocks = body.blocks
+        first, fourth = nn.Sequential(body.conv_stem, body.bn1, blocks[0]), nn.Sequential(*blocks[3:5])
+        super().__init__([first, blocks[1], blocks[2], fourth, blocks[5]], (16, 24, 40, 112, 192), questions=2)
+        self.encoder[:2].requires_grad_(False).eval()  # they take a third of the time, and need to learn least
+        self.mix[0].append(Attention(WIDTHS[1]))
+        self.mix[1].append(Residual(WIDTHS[2]))
+
+    @staticmethod
+    def example() -> dict[str, Tensor]:
+        return {"picture": torch.zeros(64, 64, 3, dtype=torch.uint8)}
+
+    def forward(self, picture: Tensor) -> Answer:
+        features = self.normalised(picture)
+        return self.decoded([features := block(features) for block in self.encoder], {})

@@ -9,7 +9,6 @@ from clicks import Clicks
 from data import Stills
 from episodes import WORKING, Episode, Sample
 from footage import SHAPES, Clip
-from scenes import Scene
 from schedule import Cycle
 
 from enhstream.vision.history import History, Rates
@@ -75,18 +74,6 @@ class SubjectBatches(Clicks):
             small = resized(image, chance.shape)
             sight = sight._replace(rough=self.spoiled(chance, small) if self.chance(0.4) else chance)
             yield from self.ask(sight, self.close(sight), scene[..., 3])
-
-    def in_the_sun(self) -> np.ndarray:
-        actor, ground = self.mover(self.ratio(0.25, 0.7), True).actor, self.wall()
-        actor.shadow = (
-            *self.velocity(0.2, 0.6) * len(actor.sprite) * actor.scale,
-            self.between(0.3, 0.75),
-            3,
-        )
-        grain = (
-            self.between(0, 12) * self.noise(self.shape, self.rng.integers(15, 90))[..., None] * (1, 1, 1, 0)
-        )
-        return self.draw(Scene(cv2.convertScaleAbs(ground + grain), [actor]))
 
     def video(self, clip: Clip, is_chosen: bool = False, moving_only: bool = False) -> Episode[None]:
         camera = Camera(self, is_good=self.chance(0.7))

@@ -9,24 +9,26 @@ from pathlib import Path
 import cv2
 import numpy as np
 import people
+import stills
 import subject
 import torch
 from data import DATA, RUN, load
 from export import export, restore
-from model import Network, PeopleNetwork, SubjectNetwork, scaled
+from model import Network, PeopleNetwork, StillsNetwork, SubjectNetwork, scaled
 from muon import Muon
 from schedule import Cycle, position
 from torch import Tensor
 from torch.nn import functional as F
 
 BATCH = 16
-ENCODER_RATE, DECODER_RATE = 8e-4, 3e-3
+DECODER_RATE = 3e-3
 SAVE_EVERY = 16_000  # samples
 
 
-Batches = people.PeopleBatches | subject.SubjectBatches
+Batches = people.PeopleBatches | stills.StillsBatches | subject.SubjectBatches
 RECIPES = {
     "people": (PeopleNetwork, people.PeopleBatches, people.CYCLES),
+    "stills": (StillsNetwork, stills.StillsBatches, stills.CYCLES),
     "subject": (SubjectNetwork, subject.SubjectBatches, subject.CYCLES),
 }
 
@@ -45,6 +47,9 @@ def attempt(network: Network, batches: Batches, seen: int) -> tuple[Tensor, floa
     inputs, masks = batches.batch(BATCH, seen)
     with torch.autocast("cpu", torch.bfloat16):
         fine, coarse, keys = network(*map(torch.from_numpy, inputs))
+    known = [index for index, mask in enumerate(masks) if mask is not None]
+    fine, *coarse = (answers.flatten(0, 1)[known, None] for answers in (fine, *coarse))
+    masks = np.stack([masks[index] for index in known])
     logits = scaled(fine.float().contiguous(), 2.0)
     chances = (255 * logits.detach()[:, 0].sigmoid()).round().byte().numpy()
     batches.answered(chances, None if keys is None else keys.detach().numpy())
@@ -64,7 +69,7 @@ def optimisers_of(network: Network) -> tuple[Muon, torch.optim.AdamW]:
 
     def groups(mixing: bool) -> list[dict]:
         chosen = [
-            (n, w) for n, w in network.named_parameters() if mixing == (w.ndim == 4 and min(w.shape[:2]) > 7)
+            (n, w) for n, w in network.named_parameters() if w.requires_grad and mixing == (w.ndim == 4 and min(w.shape[:2]) > 7)
         ]
         return [
             {"params": [w for n, w in chosen if n.startswith("encoder") == part]} for part in (True, False)
@@ -90,20 +95,20 @@ def train(name: str, data: Path, run: Path, start: Path | None = None) -> None:
         seen = saved["seen"]
         for key, part in parts.items():
             part.load_state_dict(saved[key])
-    stills, held_out = load(data, run / "kinds.json"), load(data, run / "kinds.json", held_out=True)
+    pictures, held_out = load(data, run / "kinds.json"), load(data, run / "kinds.json", held_out=True)
     pairs = zip(average.state_dict().values(), network.state_dict().values(), strict=True)
     averaged, current = zip(*(pair for pair in pairs if pair[0].is_floating_point()), strict=True)
 
     while seen < total:
         # Made anew at each checkpoint, so that a resumed run sees the samples that an unbroken one would.
-        batches, started, scores = source(stills, seed=seen), time.monotonic(), []
+        batches, started, scores = source(pictures, seed=seen), time.monotonic(), []
         for _ in range(SAVE_EVERY // BATCH):
             pace = Cycle.pace(*position(cycles, seen))
             error, iou = attempt(network, batches, seen)
             network.zero_grad()
             error.backward()
             for optimiser in optimisers:
-                for group, rate in zip(optimiser.param_groups, (ENCODER_RATE, DECODER_RATE), strict=True):
+                for group, rate in zip(optimiser.param_groups, (network.ENCODER_RATE, DECODER_RATE), strict=True):
                     group["lr"] = rate * pace
                 optimiser.step()
             scores.append((error.item(), iou))

@@ -10,6 +10,7 @@ from enhstream.errors import UserError
 from enhstream.stream.commands import Request
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
+from enhstream.vision.change import is_blank
 from enhstream.vision.network import ours
 from enhstream.vision.resample import resized, warped
 from enhstream.vision.subject import first_look
@@ -94,7 +95,7 @@ class Saliency(Stage):
         ):
             self._prior = warped(self._prior, frame["flow"])
         else:
-            self._prior, self._age = self._estimate(frame), 0
+            self._prior, self._age = self._estimate(frame), self.every * is_blank(small)  # a fade may follow
         return frame.with_layers(**dict.fromkeys(self.gives, self._prior))
 
     def _estimate(self, frame: Frame) -> np.ndarray:

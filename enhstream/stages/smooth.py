@@ -39,7 +39,7 @@ class Smooth(Stage):
     def process(self, frame: Frame) -> Frame:
         scores = frame["scores"]
         picture = working_picture(frame, scores.shape)
-        if self._past and "clicks" not in frame.info and self._past[0].shape == scores.shape:
+        if self._past and "clicked" not in frame.info and self._past[0].shape == scores.shape:
             past_scores, past_picture = self._past
             changed = cv2.blur(
                 cv2.transform(cv2.absdiff(picture, past_picture).astype(np.float32), _MEAN), (3, 3)

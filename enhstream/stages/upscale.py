@@ -68,7 +68,7 @@ class Upscale(Rehearsed):
         may_key = self.plain_backdrop and self._is_still
         if may_key and (colour := backdrop_colour(working_picture(frame, scores.shape), scores > 0.5)):
             alpha = keyed(alpha, frame.image, colour, reach=round(3 * len(alpha) / len(scores)))
-        if clicks := frame.info.get("clicks"):
+        if clicks := frame.info.get("clicked"):
             alpha = _pinned(alpha, clicks["on"], clicks["off"], len(alpha) / len(scores) / 2)
         if "opacity" in frame:
             alpha = cv2.min(alpha, frame["opacity"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import cv2
@@ -70,6 +70,7 @@ class Sam(Choosing):
     _advice: _Advice | None = None
     _beside: ThreadPoolExecutor | None = None
     _ahead: Iterator[Frame] | None = None
+    _read: list[Frame] = []  # the last that were read ahead, which a new choice needs again
     _filled: dict[int, np.ndarray] = {}
 
     @property
@@ -148,7 +149,7 @@ class Sam(Choosing):
         return chance_of(cv2.resize(odds, chance.shape[::-1]).clip(-4, 4) + log_odds(chance))
 
     def _begin_with(self, frame: Frame, chance: np.ndarray) -> None:
-        self._stop_reading_ahead()
+        self._filled = {}
         is_there = chance.max() > 0.5 and not self._stream.still
         self._tracker = self._tracker_of(frame, chance) if is_there else None
         self._key, self._advice, self._since_key = (frame.altered(image=frame.image.copy()), chance), None, 0
@@ -218,8 +219,9 @@ class Sam(Choosing):
         if self._interval() == 1:
             return False
         self._ahead = self._ahead or self.replayed()
-        later = (_reduced(one) for one in self._ahead or () if one.index >= frame.index)
-        if not (frames := list(islice(later, self._interval()))):
+        later = (_reduced(one) for one in chain(self._read, self._ahead or ()) if one.index >= frame.index)
+        self._read = frames = list(islice(later, self._interval()))
+        if not frames:
             return False
         *between, last = frames
         forward = [self._tracked(one) for one in between]
@@ -236,7 +238,7 @@ class Sam(Choosing):
     def _stop_reading_ahead(self) -> None:
         if self._ahead:
             self._ahead.close()  # type: ignore[attr-defined]
-        self._ahead, self._filled = None, {}
+        self._ahead, self._read, self._filled = None, [], {}
 
 
 def _reduced(frame: Frame) -> Frame:

@@ -55,7 +55,7 @@ class Reel:
         return len(self._pictures)
 
     def __getitem__(self, index: int) -> Frame:
-        image = self._pictures[index] if index in self._pictures else self._passing
+        image = self._pictures[index] if index < len(self) else self._passing
         return Frame(image, index, layers={"small": resized(image, self._working)})
 
     def add(self, frame: Frame) -> None:
@@ -64,7 +64,7 @@ class Reel:
 
     def show(self, index: int, frame: Frame) -> None:
         """Hold one frame beyond the end, just as it would have been kept."""
-        if index not in self._pictures:
+        if index >= len(self):
             self._passing = decoded(encoded(self._reduced(frame)))
 
     def _reduced(self, frame: Frame) -> np.ndarray:
