@@ -40,22 +40,23 @@ bench: install peers
 
 docs: install
 	$(BIN)/enhstream stages --markdown > docs/stages.md
+	$(BIN)/python -m benchmarks.readme
 
-# The two networks take a core each: make -j2 weights. Without these limits, glibc returns memory at every step.
+# Each network takes a core: make -j3 weights. Without these limits, glibc returns memory at every step.
 TRAIN := MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 PYTHONPATH=. .venv-training/bin/python
 
-weights: training/run/people.done training/run/subject.done training/run/judge.done
+weights: training/run/stills.done training/run/people.done training/run/subject.done training/run/judge.done
 
 training/run/%.done: training/run/kinds.json
 	$(TRAIN) training/train.py $* $(START)
 	cp training/run/$*.onnx enhstream/vision/weights/
 	touch $@
 
-# The subject network begins as the one for stills alone, which `make weights` makes at that commit.
-training/run/subject.done: START = --start training/run/stills.onnx
-training/run/subject.done: training/run/stills.onnx
+# The subject network begins as an earlier one, which `make weights` makes at that commit.
+training/run/subject.done: START = --start training/run/first.onnx
+training/run/subject.done: training/run/first.onnx
 
-training/run/stills.onnx: training/run/kinds.json
+training/run/first.onnx: training/run/kinds.json
 	git show 965a953:enhstream/vision/weights/subject.onnx > $@
 
 training/run/judge.done: training/run/kinds.json

@@ -1,17 +1,26 @@
-"""Print every benchmark as one table: `make bench`, or `make bench ONLY="pipeline live"`."""
+"""The tables of docs/benchmarks.md: `make bench`, or `make bench ONLY="calls live"`."""
 
 import os
 import sys
 from importlib import import_module
 
+from benchmarks.pages import publish
+
 for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
     os.environ[pool] = "1"  # for the peers too
 
-print("| Work | Against | Ours | Theirs | Ratio | Target |\n|---|---|--:|--:|--:|--:|")
-for module in sys.argv[1:] or ("pipeline", "files", "methods", "offline", "live"):
-    for row in import_module(f"benchmarks.{module}").rows():
-        times = (f"{s:.2f} s" if s >= 1 else f"{1000 * s:.3g} ms" for s in (row.ours_s, row.peer_s))
-        target = f"{row.target:g}×{' missed' * (row.ratio < row.target)}" if row.target else ""
-        print(
-            f"| {row.work} | {row.against} | {' | '.join(times)} | {row.ratio:.3g}× | {target} |", flush=True
+
+def written(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
+for name in sys.argv[1:] or ("calls", "live", "pictures", "files", "editor", "methods", "offline"):
+    rows = list(import_module(f"benchmarks.{name}").rows())
+    if all(row.against for row in rows):
+        cells = (
+            (r.work, r.against, written(r.ours_s), written(r.peer_s), f"{r.peer_s / r.ours_s:.3g}×")
+            for r in rows
         )
+        publish(name, ("Work", "Against", "Ours", "Theirs", "Ratio"), cells, words=2)
+    else:
+        publish(name, ("", "Time"), ((row.work, written(row.ours_s)) for row in rows))

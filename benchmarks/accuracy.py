@@ -1,15 +1,18 @@
-"""The tables of docs/guided.md: python -m benchmarks.accuracy [stills] [grabcut] [clicks] [video] [sam]"""
+"""Accuracy on subjects of any kind: python -m benchmarks.accuracy [TABLE ...]"""
 
 import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from benchmarks.pages import Cells, publish
 from benchmarks.table import DATA, grabcut
 from enhstream.media.masks import read_mask
 from enhstream.media.reader import read_picture
@@ -28,7 +31,6 @@ STILL_ROWS = {
     "+ the biased cut": f"guided {NO_MIN_CUT}",
     "+ colour densities and min-cut": f"guided {NO_EDGES}",
     "+ edges: the default": "guided",
-    "The default without the biased cut": "guided --set segment.cut_weight=0",
     "`quality`": "quality",
     "The default, given the true box": "guided --box",
 }
@@ -51,51 +53,49 @@ def evaluated(arguments: str, name: str) -> dict:
         return json.loads(subprocess.check_output(command))
 
 
-def table(rows: dict[str, str], sets: tuple[str, ...], second: str) -> None:
-    print(f"\n| IoU / {second} | {' | '.join(sets)} |\n|---|{'--:|' * len(sets)}")
+def table(rows: dict[str, str], sets: tuple[str, ...], second: str) -> Iterator[Cells]:
+    yield f"IoU / {second.replace('_f', ' F')}", *sets
     for title, arguments in rows.items():
         results = (evaluated(arguments, name) for name in sets)
-        cells = (
-            " / ".join(f"{r[key]:.3f}" for key in ("iou", second) if r[key] is not None) for r in results
+        yield (
+            title,
+            *(" / ".join(f"{r[k]:.3f}" for k in ("iou", second) if r[k] is not None) for r in results),
         )
-        print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
-def clicks(method: str) -> None:
-    ious = (
-        evaluated(f"{method} --clicks 5 --limit 100", name)["iou_after_clicks"]
-        for name in ("things", "ecssd")
-    )
-    cells = (" / ".join(f"{iou:.3f}" for iou in each[::2]) for each in ious)
-    print(f"\n| `{method}`, after 1 / 3 / 5 clicks on things and ecssd | {' | '.join(cells)} |", flush=True)
-
-
-def grabcut_with_box(path: Path) -> float:
+def by_grabcut(knows_box: bool, path: Path) -> float:
     truth = read_mask(path.parents[1] / "masks" / f"{path.stem}.png")
     inner = np.zeros(truth.shape, np.uint8)
     inner[1:-1, 1:-1] = truth[1:-1, 1:-1]  # GrabCut needs some background outside the box
-    return iou(grabcut(read_picture(path), cv2.boundingRect(inner)), truth)
+    return iou(grabcut(read_picture(path), cv2.boundingRect(inner) if knows_box else None), truth)
 
+
+def grabcuts() -> Iterator[Cells]:
+    yield "GrabCut's IoU", *STILLS[:2]
+    with ThreadPoolExecutor(2) as pool:
+        for title, knows_box in (("From a box inset by 5%", False), ("Given the true box", True)):
+            folders = ((DATA / name / "images").iterdir() for name in STILLS[:2])
+            yield title, *(np.mean([*pool.map(partial(by_grabcut, knows_box), paths)]) for paths in folders)
+
+
+def choices(*methods: str) -> Iterator[Cells]:
+    yield "Mean IoU", "`things`: 1 / 3 / 5 clicks", "`ecssd`: the same", "`davis`: a first mask"
+    for method in methods:
+        clicked = (evaluated(f"{method} --clicks 5 --limit 100", name) for name in ("things", "ecssd"))
+        cells = (" / ".join(f"{iou:.3f}" for iou in each["iou_after_clicks"][::2]) for each in clicked)
+        yield f"`{method}`", *cells, evaluated(f"{method} --first-mask", "davis")["iou"]
+
+
+TABLES = {
+    "stills": table(STILL_ROWS, STILLS, "boundary_f"),
+    "grabcut": grabcuts(),
+    "video": table(VIDEO_ROWS, ("davis", "fixed-camera", "gloves", "talkers"), "flicker"),
+    "choices": choices("guided", "quality"),
+    "adaptive": table({"`adaptive`": "adaptive"}, (*STILLS[:2], "gloves"), "boundary_f"),
+    "sam-choices": choices("sam"),
+}
 
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ("stills", "grabcut", "clicks", "video")
-    if "stills" in parts:
-        table(STILL_ROWS, STILLS, "boundary_f")
-    if "grabcut" in parts:
-        with ThreadPoolExecutor(2) as pool:
-            means = [
-                np.mean(list(pool.map(grabcut_with_box, (DATA / s / "images").iterdir()))) for s in STILLS
-            ]
-        print(f"| GrabCut, given the true box | {' | '.join(f'{mean:.3f}' for mean in means)} |", flush=True)
-    if "clicks" in parts:
-        clicks("guided")
-    if "video" in parts:
-        table(VIDEO_ROWS, ("davis", "fixed-camera", "gloves", "talkers"), "flicker")
-        table(
-            {f"`{m}`, from the first mask": f"{m} --first-mask" for m in ("guided", "quality")},
-            ("davis",),
-            "flicker",
-        )
-    if "sam" in parts:
-        clicks("sam")
-        table({"`sam`, from the first mask": "sam --first-mask"}, ("davis",), "flicker")
+    for name in sys.argv[1:] or [*TABLES][:-1]:
+        heading, *rows = TABLES[name]
+        publish(name, heading, rows)

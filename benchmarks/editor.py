@@ -35,25 +35,14 @@ def rows() -> Iterator[Row]:
             def seconds(index: int, clicks: bool) -> float:
                 started = time.perf_counter()
                 if clicks:
-                    ask(
-                        "command",
-                        {
-                            "type": "click",
-                            "index": index,
-                            "x": 1000,
-                            "y": 700,
-                            "subject": True,
-                            "afresh": True,
-                        },
-                    )
+                    click = {"type": "click", "x": 1000, "y": 700, "subject": True, "afresh": True}
+                    ask("command", click | {"index": index})
                 ask(f"frame?index={index}&style=overlay")
                 return time.perf_counter() - started
 
             while (state := json.loads(ask("state")))["ready"] < state["count"]:
                 time.sleep(0.5)
-            yield Row("Reading the clip", "its length", time.perf_counter() - began, 600)
+            yield Row("Reading the clip", time.perf_counter() - began)
             places = np.random.default_rng(0).integers(state["count"], size=40).tolist()
-            yield Row(
-                "A click, the slowest of 20", "0.2 s", max(seconds(n, True) for n in places[:20]), 0.2, 1
-            )
-            yield Row("Scrubbing, the slowest of 40", "0.1 s", max(seconds(n, False) for n in places), 0.1, 1)
+            yield Row("A click, the slowest of 20", max(seconds(n, True) for n in places[:20]))
+            yield Row("Scrubbing, the slowest of 40", max(seconds(n, False) for n in places))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 
+from benchmarks.pages import publish
 from benchmarks.table import DATA, command_time
 from enhstream.api.configs import configure
 from enhstream.offline.datasets import find_items
@@ -36,7 +37,7 @@ if __name__ == "__main__":
             True,
         ),
     }
-    print("| Mean IoU | The default method | Learnt | Seconds to learn |\n|---|--:|--:|--:|")
+    rows = []
     for title, (seen, unseen, inverted) in tasks.items():
         with tempfile.TemporaryDirectory() as scratch:
             data = data_set(Path(scratch, "seen"), seen[:: len(seen) // 20][:20], inverted)
@@ -47,4 +48,5 @@ if __name__ == "__main__":
             ious = (
                 evaluate(configure(c), items).summary()["iou"] for c in ("guided", f"{scratch}/best.yaml")
             )
-            print(f"| {title} | {' | '.join(f'{iou:.3f}' for iou in ious)} | {seconds:.0f} |", flush=True)
+            rows.append((title, *ious, round(seconds)))
+    publish("learning", ("Mean IoU", "The default method", "Learnt", "Seconds to learn"), rows)

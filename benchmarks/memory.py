@@ -11,6 +11,7 @@ import av
 import cv2
 import numpy as np
 
+from benchmarks.pages import publish
 from enhstream.media.demo import demo_frame
 from enhstream.media.writer import VideoWriter, write_picture
 
@@ -44,21 +45,20 @@ def make_photo(path: Path, size: tuple[int, int]) -> Path:
     return path
 
 
-def measure(label: str, source: Path, suffix: str) -> None:
+def mebibytes(source: Path, suffix: str) -> int:
     output = source.with_name(f"{source.stem}-result{suffix}")
     kibibytes = subprocess.check_output([sys.executable, "-c", REPORTING, "segment", source, "-o", output])
-    print(f"| {label} | {int(kibibytes) / 1024:.0f} |", flush=True)
+    return round(int(kibibytes) / 1024)
 
 
 if __name__ == "__main__":
-    print("| Job | Peak memory, MiB |\n|---|--:|")
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for pixels, size in ((12, (4000, 3000)), (200, (16320, 12240))):
-            measure(
-                f"{pixels}-megapixel JPEG to a PNG cutout", make_photo(folder / f"{pixels}.jpg", size), ".png"
-            )
-        measure("8K, 10 frames, to MP4", make_video(folder / "8k.mp4", (7680, 4320), 10), ".mp4")
-        for seconds in (30, 600):
-            video = make_video(folder / f"{seconds}.mp4", (1920, 1080), 30 * seconds)
-            measure(f"1080p, {seconds} s, to MP4", video, ".mp4")
+        jobs = {
+            "12 megapixels, to a PNG cutout": (make_photo(Path(name, "12.jpg"), (4000, 3000)), ".png"),
+            "200 megapixels": (make_photo(Path(name, "200.jpg"), (16320, 12240)), ".png"),
+            "Two minutes of 1080p, to MP4": (make_video(Path(name, "hd.mp4"), (1920, 1080), 3600), ".mp4"),
+            "Ten frames of 8K": (make_video(Path(name, "8k.mp4"), (7680, 4320), 10), ".mp4"),
+        }
+        publish(
+            "memory", ("Job", "Peak memory, MiB"), ((title, mebibytes(*job)) for title, job in jobs.items())
+        )

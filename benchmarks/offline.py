@@ -1,4 +1,4 @@
-"""`tune`, `eval` and folder jobs through the command line, by the wall clock and with start-up counted.
+"""`tune` and folder jobs through the command line, by the wall clock and with start-up counted.
 
 The peers would take minutes, so each is timed on a sample of its work and credited with both cores in full.
 """
@@ -41,15 +41,15 @@ def rows() -> Iterator[Row]:
 def _search_rows(folder: Path) -> Iterator[Row]:
     search = ("tune", "tune-ncut", "--data", TRAIN, "--limit", PICTURES, "--trials", TRIALS)
     _seconds("eval", "ncut", TRAIN, "--limit", 2, "--jobs", 1)  # compiles, if the cache is cold
-    one, two = (_seconds(*search, "--out", folder / str(jobs), "--jobs", jobs) for jobs in (1, CORES))
-    trials = [json.loads(line)["values"] for line in (folder / "1/trials.jsonl").read_text().splitlines()]
+    ours = _seconds(*search, "--out", folder, "--jobs", CORES)
+    trials = [json.loads(line)["values"] for line in (folder / "trials.jsonl").read_text().splitlines()]
     times = {solver: _plain_ncut(solver, trials) for solver in SOLVERS}
     fastest = min(times, key=times.__getitem__)
-    work = f"tune ncut, {TRIALS} trials on {PICTURES} stills, two cores"
-    peer = f"NumPy and scikit-learn ({fastest}), from {SAMPLE} of its {TRIALS * PICTURES} cuts"
-    yield Row(work, peer, two, times[fastest] * TRIALS * PICTURES / CORES, 20)
-    yield Row(work, "20 seconds", two, 20, 1)
-    yield Row(work, "one core", two, one, 1.7)
+    work, theirs = (
+        f"`tune` of `ncut`: {TRIALS} trials on {PICTURES} stills",
+        times[fastest] * TRIALS * PICTURES / CORES,
+    )
+    yield Row(work, ours, f"NumPy and scikit-learn ({fastest})", theirs)
 
 
 def _plain_ncut(solver: str, trials: list[dict[str, float]]) -> float:
@@ -75,13 +75,10 @@ def _still_rows(folder: Path) -> Iterator[Row]:
     pictures = sorted((VAL / "images").iterdir())
     sample = [read_picture(path) for path in pictures[:: len(pictures) // SAMPLE]]
     theirs = np.mean([best_time(partial(grabcut, image), 1) for image in sample]) * len(pictures) / CORES
-    peer = f"GrabCut on two cores, from {len(sample)} of the stills"
     _seconds("eval", "guided", VAL, "--limit", 2, "--jobs", 1)
     job = ("segment", VAL / "images", "--render", "mask", "--jobs", CORES, "-o")
     ours = min(_seconds(*job, f"{folder}/masks{attempt}/") for attempt in range(2))
-    yield Row(f"{len(pictures)} stills in a folder, to masks", peer, ours, float(theirs), 40)
-    scored = _seconds("eval", "guided", VAL, "--jobs", CORES)
-    yield Row(f"eval on {len(pictures)} stills", peer, scored, float(theirs))
+    yield Row(f"A folder of {len(pictures)} stills, to masks", ours, "GrabCut", float(theirs))
 
 
 def _seconds(*arguments: object) -> float:

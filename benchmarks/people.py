@@ -1,10 +1,11 @@
 """The tables of docs/people.md and docs/model.md.
 
-python -m benchmarks.people [reach] [cut] [tones] [shimmer]
+python -m benchmarks.people [people] [cut] [tones] [shimmer]
 """
 
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
 from itertools import pairwise
@@ -15,6 +16,7 @@ import cv2
 import numpy as np
 
 import enhstream
+from benchmarks.pages import Cells, publish
 from benchmarks.selfie import Selfie
 from benchmarks.table import DATA
 from enhstream.api.configs import configure
@@ -34,16 +36,8 @@ def scored(method: str, name: str, *settings: str) -> Evaluation:
     return evaluate(config, find_items(DATA / name))
 
 
-def row(*cells: object) -> None:
-    print(f"| {' | '.join(f'{c:.3f}' if isinstance(c, float) else str(c) for c in cells)} |", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print(f"\n| {' | '.join(cells)} |\n|---|{'--:|' * (len(cells) - 1)}")
-
-
-def reach() -> None:
-    heading(
+def reach() -> Iterator[Cells]:
+    yield (
         "Mean IoU",
         "`talkers` (worst frame)",
         "`calls` (worst scene)",
@@ -59,22 +53,22 @@ def reach() -> None:
         worst["talkers"] = results["talkers"].summary()["worst_frame_iou"]
         videos = (f"{results[name].summary()['iou']:.3f} ({worst[name]:.3f})" for name in VIDEOS)
         stills = (results[name].summary()["iou"] for name in STILLS)
-        row(title, *videos, *stills, f"{results['rooms'].summary()['clean_empty_frames']:.0%}")
+        yield (title, *videos, *stills, f"{results['rooms'].summary()['clean_empty_frames']:.0%}")
 
 
-def cut() -> None:
-    heading("Mean IoU (share of the network's error removed)", *(f"`{name}`" for name in VIDEOS + STILLS))
+def cut() -> Iterator[Cells]:
+    yield ("Mean IoU (share of the network's error removed)", *(f"`{name}`" for name in VIDEOS + STILLS))
     alone = [scored("webcam", name, *NO_CUT, *PLAIN_EDGES).summary()["iou"] for name in VIDEOS + STILLS]
-    row("The network alone", *alone)
+    yield ("The network alone", *alone)
     for title, settings in (("+ the cut", PLAIN_EDGES), ("+ `smooth` and `upscale`: the default", ())):
         ious = [scored("webcam", name, *settings).summary()["iou"] for name in VIDEOS + STILLS]
-        row(
+        yield (
             title,
             *(f"{iou:.3f} ({(iou - base) / (1 - base):.0%})" for iou, base in zip(ious, alone, strict=True)),
         )
 
 
-def tones() -> None:
+def tones() -> Iterator[Cells]:
     """By the individual typology angle of the cheeks, which MediaPipe's face detector finds."""
     faces, found = Selfie(task="face"), []
     faces.open()
@@ -88,24 +82,26 @@ def tones() -> None:
                     light, _, yellow = np.median(lab[frame.mask], axis=0)
                     if yellow > 2:  # a grey picture has no angle
                         found.append((np.degrees(np.arctan2(light - 50, yellow)), ours.iou, theirs.iou))
-    heading("Angle", "Pictures and videos", "`people`", "Its standard error", "MediaPipe, general")
+    yield ("Angle", "Pictures and videos", "`people`", "Its standard error", "MediaPipe, general")
     for title, (low, high) in TONES.items():
         _, ours, theirs = np.array([each for each in found if low < each[0] <= high]).T
-        row(title, len(ours), ours.mean(), ours.std(ddof=1) / len(ours) ** 0.5, theirs.mean())
+        yield (title, len(ours), ours.mean(), ours.std(ddof=1) / len(ours) ** 0.5, theirs.mean())
 
 
-def shimmer() -> None:
+def shimmer() -> Iterator[Cells]:
     """On `calls/still`: how much of the mask changes from frame to frame, as a share of its area."""
-    heading("Change between frames", "Mean", "Worst")
+    yield ("Change between frames", "Mean", "Worst")
     pictures = [frame.image for frame in enhstream.read(DATA / "calls/videos/still.mp4")]
     peer = {"stages": ["capture", "benchmarks.selfie:Selfie"]}
     for title, config in (("`people`", "webcam"), ("MediaPipe, general", peer)):
         with enhstream.Pipeline.from_config(config) as pipeline:
             masks = [pipeline.step(picture).mask for picture in pictures]
         changes = [(before != after).sum() / before.sum() for before, after in pairwise(masks[10:])]
-        row(title, f"{np.mean(changes):.2%}", f"{max(changes):.2%}")
+        yield (title, f"{np.mean(changes):.2%}", f"{max(changes):.2%}")
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("reach", "cut", "tones", "shimmer"):
-        {"reach": reach, "cut": cut, "tones": tones, "shimmer": shimmer}[part]()
+    tables = {"people": reach, "cut": cut, "tones": tones, "shimmer": shimmer}
+    for name in sys.argv[1:] or tables:
+        heading, *rows = tables[name]()
+        publish(name, heading, rows)

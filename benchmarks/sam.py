@@ -15,9 +15,10 @@ CLIP, MASK = DATA / "davis/videos/tennis.mp4", DATA / "davis/masks/tennis/00000.
 
 def rows() -> Iterator[Row]:
     first, *pictures = (frame.image for frame in islice(enhstream.read(CLIP), 5))
-    enhstream.segment(first, "sam", device="cpu", points=[(430, 240)])
+    enhstream.segment(pictures[0], "sam", device="cpu", points=[(430, 240)])
+    at_first = best_time(lambda: enhstream.segment(first, "sam", device="cpu", points=[(430, 240)]), 1)
     click = best_time(lambda: enhstream.segment(first, "sam", device="cpu", points=[(430, 240), (420, 300)]))
-    yield Row("A further click on a 480p picture", "0.2 s", click, 0.2, 1)
+    yield Row("A further click on a 480p picture", click, "The first click", at_first)
 
     started = time.process_time()
     with Pipeline.from_config("sam", input=CLIP, first_mask=MASK, device="cpu").frames() as frames:
@@ -31,5 +32,5 @@ def rows() -> Iterator[Row]:
         peer._halves = precision == "bfloat16"
         theirs = best_time(lambda: peer.followed(memory, pictures[3]), 1)
         yield Row(
-            "A 480p frame of a file", f"SAM 2.1 on every frame at 1024 px, in {precision}", ours, theirs, 50
+            "A 480p frame of a file", ours, f"SAM 2.1 on every frame at 1024 px, in {precision}", theirs
         )

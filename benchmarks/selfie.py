@@ -16,7 +16,7 @@ PYTHON = os.environ.get("MEDIAPIPE_PYTHON", Path(__file__).parents[1] / ".venv-m
 class Selfie(Stage):
     gives = ("mask",)
 
-    task: Literal["general", "landscape", "face"] = "general"
+    task: Literal["general", "landscape", "blur", "face"] = "general"
 
     def open(self) -> None:
         command = [PYTHON, Path(__file__).with_name("selfie_server.py"), self.task]

@@ -23,21 +23,29 @@ def middle_of_face(detector, picture: np.ndarray) -> np.ndarray:
     return mask
 
 
+def blurred(picture: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """The person before the rest, which is blurred as much as ours, and at as small a size."""
+    small = cv2.resize(cv2.resize(picture, (320, 180)), (160, 90))
+    background = cv2.resize(cv2.GaussianBlur(small, (0, 0), 3.2), picture.shape[1::-1])
+    return cv2.blendLinear(picture, background, share, 1 - share)
+
+
 if __name__ == "__main__":
     cv2.setNumThreads(1)
     task = sys.argv[1]
     if task == "face":
         model = solutions.face_detection.FaceDetection(model_selection=0)
     else:
-        model = solutions.selfie_segmentation.SelfieSegmentation(("general", "landscape").index(task))
+        model = solutions.selfie_segmentation.SelfieSegmentation(int(task != "general"))
     while header := sys.stdin.buffer.read(8):
         height, width = struct.unpack("II", header)
         picture = np.frombuffer(sys.stdin.buffer.read(3 * height * width), np.uint8).reshape(height, width, 3)
         started = time.process_time()
-        mask = (
-            middle_of_face(model, picture)
-            if task == "face"
-            else model.process(picture).segmentation_mask > 0.5
-        )
+        if task == "face":
+            mask = middle_of_face(model, picture)
+        else:
+            mask = (share := model.process(picture).segmentation_mask) > 0.5
+        if task == "blur":
+            blurred(picture, share)
         sys.stdout.buffer.write(struct.pack("d", time.process_time() - started) + mask.tobytes())
         sys.stdout.buffer.flush()

@@ -3,11 +3,13 @@
 python -m benchmarks.steadiness
 """
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
 import enhstream
+from benchmarks.pages import publish
 from benchmarks.table import DATA
 from enhstream import Stream
 from enhstream.api.configs import load
@@ -20,9 +22,8 @@ IN_VIEW = 0.01
 PAUSE = slice(50, 76)
 
 
-def main() -> None:
-    print("| Config | Without | Swaps | Inverted | IoU | Change in the pause |\n|---|---|--:|--:|--:|--:|")
-    for config in ("ncut", "thesis-video", "guided"):
+def rows() -> Iterator[tuple]:
+    for config in ("ncut", "thesis-video"):
         for left_out in (("align", "smooth"), ("smooth",), ()):
             swaps, inverted, ious, changes = 0, 0, [], []
             whole = load(config)
@@ -43,9 +44,13 @@ def main() -> None:
                     ious += [iou(mask, true) for mask, true in pairs if true.any()]
                     changes += [(a != b).sum() / true.sum() for (a, true), (b, _) in pairwise(pairs[PAUSE])]
             without = ", ".join(left_out) or "nothing"
-            figures = f"{swaps} | {inverted} | {np.mean(ious):.3f} | {np.mean(changes):.1%}"
-            print(f"| {config} | {without} | {figures} |", flush=True)
+            yield config, without, swaps, inverted, np.mean(ious), f"{np.mean(changes):.1%}"
 
 
 if __name__ == "__main__":
-    main()
+    publish(
+        "steadiness",
+        ("Config", "Without", "Swaps", "Inverted", "IoU", "Change in the pause"),
+        rows(),
+        words=2,
+    )

@@ -15,18 +15,12 @@ DATA = Path(os.environ.get("ENHSTREAM_SHARED", Path(__file__).parents[2] / "shar
 
 @dataclass(frozen=True)
 class Row:
-    """Our time and a peer's or a floor's, for the same work in the same run."""
+    """Our time, and a peer's or a floor's if there is one, for the same work in the same run."""
 
     work: str
-    against: str
     ours_s: float
-    peer_s: float
-    target: float | None = None
-    """The least speed ratio that we aim for."""
-
-    @property
-    def ratio(self) -> float:
-        return self.peer_s / self.ours_s
+    against: str = ""
+    peer_s: float = 0
 
 
 def best_time(
@@ -41,11 +35,11 @@ def best_time(
     return min(times)
 
 
-def command_time(*command: object, **environment: str) -> float:
+def command_time(*command: object) -> float:
     """The seconds that a command takes by the clock."""
     started = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    subprocess.run(list(map(str, command)), check=True, env=os.environ | environment, **quiet)
+    subprocess.run(list(map(str, command)), check=True, **quiet)
     return time.perf_counter() - started
 
 

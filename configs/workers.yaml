@@ -2,6 +2,6 @@
 stages:
   - capture: {source: camera, width: 1280, height: 720}
   - use: people
-    set: {motion.worker: cues, saliency.worker: cues, segment.worker: cut, align.worker: cut, smooth.worker: cut}
+    set: {segment.worker: cut, align.worker: edges, smooth.worker: edges, upscale.worker: edges}
   - render
   - web: {mirror_preview: true}

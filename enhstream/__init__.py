@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from enhstream.stream.stage import Source as Source
     from enhstream.stream.stage import Stage as Stage
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = {
     "api.pipeline": ("Pipeline",),

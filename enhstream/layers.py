@@ -9,6 +9,15 @@ import numpy as np
 Shape = tuple[int, ...]
 
 
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A contiguous view that cannot be written to. A kernel that is given only such views compiles once."""
+    view = np.ascontiguousarray(array)
+    if view.flags.writeable:
+        view = view.view()
+        view.flags.writeable = False
+    return view
+
+
 class Layer(NamedTuple):
     dtype: type
     size: Literal["input", "working", "own"]
@@ -69,7 +78,7 @@ BUILT_IN_INFO = (
     "parts",
     "clicked",
     "notice",
-    "style",
+    "rendered",
     "sent_after",
 )
 """Any other key of `info` is a plugin's own."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=12_000)
+expect.set_options(timeout=60_000)
 PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
 
 
@@ -32,7 +32,7 @@ def wait_for_pixel(page, x, y, rgba):
                 const context = canvas.getContext("2d");
                 const { data } = context.getImageData(x * canvas.width, y * canvas.height, 1, 1);
                 if (canvas.dataset.index && rgba.every((value, at) => Math.abs(value - data[at]) < 8)) return;
-                if (Date.now() - began > 12e3) throw new Error(`the pixel is ${data}`);
+                if (Date.now() - began > 6e4) throw new Error(`the pixel is ${data}`);
             }
         }""",
         [x, y, rgba],

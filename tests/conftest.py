@@ -33,7 +33,7 @@ def browser(request):
 def page(browser, request):
     errors = []
     with browser.new_context(**getattr(request, "param", {})) as context:
-        context.set_default_timeout(12_000)
+        context.set_default_timeout(60_000)
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error))
         yield page

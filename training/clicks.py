@@ -6,8 +6,9 @@ from camera import Camera
 from episodes import WORKING, Episode, Episodes
 from scenes import Scene, paste
 
+from enhstream.vision.network import brightening
 from enhstream.vision.resample import fitted, resized
-from enhstream.vision.subject import Marks, Sight, brightening
+from enhstream.vision.subject import Marks, Sight
 
 
 class Clicks(Episodes):
@@ -103,16 +104,10 @@ class Clicks(Episodes):
         return self.view(picture, 1, 1.35)
 
     def in_the_sun(self) -> np.ndarray:
-        actor, ground = self.mover(self.ratio(0.25, 0.7), True).actor, self.wall()
-        actor.shadow = (
-            *self.velocity(0.2, 0.6) * len(actor.sprite) * actor.scale,
-            self.between(0.3, 0.75),
-            3,
-        )
-        grain = (
-            self.between(0, 12) * self.noise(self.shape, self.rng.integers(15, 90))[..., None] * (1, 1, 1, 0)
-        )
-        return self.draw(Scene(cv2.convertScaleAbs(ground + grain), [actor]))
+        actor, ground = self.mover(self.ratio(0.25, 0.7), True).actor, self.grainy_wall()
+        away = self.velocity(0.2, 0.6) * len(actor.sprite) * actor.scale
+        actor.shadow = *away, self.between(0.3, 0.75), 3
+        return self.draw(Scene(ground, [actor]))
 
     def many_things(self) -> np.ndarray:
         self.shape = self.one_of(((240, 320), (216, 320), (320, 240)))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from drawings import Drawings
 from scenes import Actor, Scene, paste
-from sprites import lifted, painted
+from sprites import FINGERTIPS, lifted, painted
 
 from enhstream.vision.resample import positions
 
@@ -268,6 +268,43 @@ class Footage(Drawings):
             scene.actors[-1].turn, scene.actors[-1].pace = self.about(100), 0.35
         return scene
 
+    def grainy_wall(self) -> np.ndarray:
+        wall = self.wall()
+        grain = self.between(0, 12) * self.noise(self.shape, self.rng.integers(15, 90))[..., None]
+        return cv2.convertScaleAbs(wall + grain * (1, 1, 1, 0))
+
+    def in_sunlight(self) -> Clip:
+        """Plain things on plain ground, where only the ground's grain tells a hard shadow from a thing."""
+        is_sunny, movers = self.chance(0.6), []
+        ground = self.grainy_wall() if self.chance(0.7) else self.place()
+        away = self.velocity(0.25, 0.7)
+        for _ in range(self.one_of((1, 2, 3), (50, 40, 10))):
+            size = self.ratio(0.18, 0.55)
+            mover = self.mover(size, True, self.blob() if self.chance(0.6) else None)
+            mover.liveliness *= self.chance(0.5)
+            mover.actor.shadow = (
+                (*away * size * self.shape[0], self.between(0.35, 0.75), 3) if is_sunny else None
+            )
+            movers.append(mover)
+        return self.staged(ground, False, movers)
+
+    def puppets(self) -> Clip:
+        """Arms of one flat colour, whose motion shows only at their edges, before a body that rests."""
+        scene = Scene(self.grainy_wall() if self.chance(0.7) else self.place())
+        body = self.cartoon(creatures=0.2)[:-2] if self.chance(0.6) else self.sitter()
+        sitter = self.actor(body, (0.5, 1), (self.between(0.3, 0.7), 1.03), self.between(0.6, 0.95), False)
+        paste(scene.backdrop, sitter.layer(self.shape), False)
+        movers = []
+        for _ in range(self.one_of((1, 2))):
+            cover = self.arm()[..., 3].copy()
+            if self.chance(0.5):  # a mitten
+                cover[:], middle, radius = 0, cover.shape[1] // 2, int(self.between(25, 45))
+                cv2.circle(cover, (middle, FINGERTIPS + radius), radius, 255, cv2.FILLED)
+                cv2.line(cover, (middle, FINGERTIPS + radius), (middle, len(cover)), 255, int(radius * 1.2))
+            arm = self.reaching(painted(cover, self.colour()), 0.45, 0.9)
+            movers.append(Mover(arm, self.velocity(0.4, 6), self.one_of((0, 0.5))))
+        return Clip(scene.backdrop[None], False, movers)
+
     def unaided(self) -> Clip:
         self.shape = self.one_of(SHAPES, (50, 35, 5, 10))
         kinds = {
@@ -281,6 +318,7 @@ class Footage(Drawings):
             self.traffic: 17,
             self.still_life: 8,
             self.at_a_desk: 15,
+            self.in_sunlight: 14 * self.is_hard,
         }
         return self.one_of([*kinds], [*kinds.values()])()
 
@@ -291,6 +329,8 @@ class Footage(Drawings):
 
     def moving_only(self) -> Clip:
         self.shape = self.one_of(SHAPES, (50, 35, 5, 10))
+        if self.is_hard and self.chance(0.2):
+            return self.puppets()
         return (
             self.at_a_desk(hands_only=True)
             if self.chance(0.85)
@@ -308,6 +348,7 @@ class Footage(Drawings):
             self.one_of_many: 7,
             self.at_a_desk: 14,
             self.traffic: 8,
+            self.in_sunlight: 22 * self.is_hard,
         }
         clip = self.one_of([*kinds], [*kinds.values()])()
         own = clip.keeps_subject and clip.backdrops[0, ..., 3].any()

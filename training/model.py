@@ -59,7 +59,11 @@ class Network(nn.Module):
     ENCODER_RATE = 8e-4
 
     def __init__(
-        self, encoder: list[nn.Module], levels: tuple[int, ...] = LEVELS, early_hints: int = 0, questions: int = 1
+        self,
+        encoder: list[nn.Module],
+        levels: tuple[int, ...] = LEVELS,
+        early_hints: int = 0,
+        questions: int = 1,
     ) -> None:
         super().__init__()
         self.register_buffer("mean", planes(MEAN + [background.NEUTRAL] * early_hints))
@@ -192,8 +196,12 @@ class StillsNetwork(Network):
         body = timm.create_model("efficientnet_b0.ra_in1k", pretrained=True)
         blocks = body.blocks
         first, fourth = nn.Sequential(body.conv_stem, body.bn1, blocks[0]), nn.Sequential(*blocks[3:5])
-        super().__init__([first, blocks[1], blocks[2], fourth, blocks[5]], (16, 24, 40, 112, 192), questions=2)
-        self.encoder[:2].requires_grad_(False).eval()  # they take a third of the time, and need to learn least
+        super().__init__(
+            [first, blocks[1], blocks[2], fourth, blocks[5]], (16, 24, 40, 112, 192), questions=2
+        )
+        self.encoder[:2].requires_grad_(
+            False
+        ).eval()  # they take a third of the time, and need to learn least
         self.mix[0].append(Attention(WIDTHS[1]))
         self.mix[1].append(Residual(WIDTHS[2]))
 

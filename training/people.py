@@ -11,9 +11,8 @@ from scenes import Scene, Scenes, Shape
 from schedule import Cycle, position
 
 from enhstream.vision.background import NEUTRAL, Background, planes
-from enhstream.vision.people import SHAPES
+from enhstream.vision.network import QUICK_SHAPES, SHAPES
 
-QUICK_SHAPES = ((128, 192), (128, 160), (160, 160), (160, 128), (192, 128))
 SHARES = (36, 22, 14, 22, 6)
 CYCLES = (Cycle(steady=144_000, falling=368_000), Cycle(steady=32_000, falling=448_000, rate=0.7))
 FULL_SIZE = (

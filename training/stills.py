@@ -5,17 +5,15 @@ import numpy as np
 from camera import Camera
 from clicks import Clicks
 from data import Stills
-from people import QUICK_SHAPES
 from scenes import Shape
 from schedule import Cycle, position
 
-from enhstream.vision.people import SHAPES
+from enhstream.vision.network import QUICK_SHAPES, SHAPES, brightening
 from enhstream.vision.resample import fitted
-from enhstream.vision.subject import brightening
 
 SHARES = (28, 32, 14, 20, 6)
-CYCLES = (Cycle(steady=48_000, falling=192_000),)
-FULL_SIZE = 64_000  # the last samples of a cycle, as for the people network
+CYCLES = (Cycle(steady=64_000, falling=240_000),)
+FULL_SIZE = 96_000  # the last samples of a cycle, of which most are of the larger shapes
 
 Labelled = tuple[np.ndarray, np.ndarray | None, np.ndarray | None]
 """A picture and its two answers, either of which may be unknown."""
@@ -32,7 +30,8 @@ class StillsBatches(Clicks):
     def batch(self, size: int, seen: int) -> tuple[list[np.ndarray], list[np.ndarray | None]]:
         """N×H×W×3 pictures, and the two H×W uint8 targets of each."""
         cycle, done = position(CYCLES, seen)
-        shape = self.one_of(QUICK_SHAPES if done < cycle.length - FULL_SIZE else SHAPES, SHARES)
+        is_full = done >= cycle.length - FULL_SIZE and self.chance(0.6)
+        shape = self.one_of(SHAPES if is_full else QUICK_SHAPES, SHARES)
         kinds = {self.salient: 47, self.of_a_camera: 43, self.empty: 3, self.staged_thing: 7}
         pictures, targets = [], []
         for _ in range(size):

@@ -9,15 +9,16 @@ from clicks import Clicks
 from data import Stills
 from episodes import WORKING, Episode, Sample
 from footage import SHAPES, Clip
-from schedule import Cycle
+from schedule import Cycle, position
 
 from enhstream.vision.history import History, Rates
 from enhstream.vision.motion import Movement, movement
+from enhstream.vision.network import brightening
 from enhstream.vision.resample import fitted, resized
-from enhstream.vision.subject import Looks, Marks, Sight, brightening
+from enhstream.vision.subject import Looks, Marks, Sight
 from enhstream.vision.tracker import Tracker, as_bytes
 
-CYCLES = (Cycle(steady=96_000, falling=368_000),)
+CYCLES = (Cycle(steady=96_000, falling=368_000), Cycle(steady=8_000, falling=120_000, rate=0.45))
 WAITING = 64  # episodes that wait their turn, so that neighbouring batches share none
 
 
@@ -29,12 +30,13 @@ class SubjectBatches(Clicks):
 
     def batch(self, size: int, seen: int) -> tuple[list[np.ndarray], np.ndarray]:
         """The network's inputs, and N×H×W uint8 targets."""
+        self.is_hard = position(CYCLES, seen)[0] is not CYCLES[0]
         kinds = {
-            self.still: 560,
+            self.still: 130 if self.is_hard else 560,
             self.choice: 205,
-            lambda: self.video(self.unaided()): 115,
-            lambda: self.video(self.moving_only(), moving_only=True): 18,
-            lambda: self.video(self.chosen(), is_chosen=True): 100,
+            lambda: self.video(self.unaided()): 135 if self.is_hard else 115,
+            lambda: self.video(self.moving_only(), moving_only=True): 45 if self.is_hard else 18,
+            lambda: self.video(self.chosen(), is_chosen=True): 150 if self.is_hard else 100,
         }
         while len(self.waiting) < WAITING + size:
             self.resume(self.one_of([*kinds], [*kinds.values()])(), None)
@@ -132,6 +134,9 @@ class SubjectBatches(Clicks):
             if mover.actor.shadow and self.chance(0.4):  # and its shadow
                 x, y = np.multiply(mover.actor.shadow[:2], shape[0] / len(truth))
                 mask = np.maximum(mask, cv2.warpAffine(mask, np.array([[1, 0, x], [0, 1, y]]), shape[::-1]))
+        if self.is_hard and not is_chosen and self.chance(0.45 if moving_only else 0.05):
+            # Nothing has been found yet, so the subject is part of the background.
+            mask, history = mask * 0, History.begun(small, as_bytes(mask * 0))
         history = history._replace(background=history.background._replace(subject=as_bytes(mask)))
         tracker = Tracker(small, history, chosen, chosen)
 
@@ -158,7 +163,8 @@ class SubjectBatches(Clicks):
         self.shape = clip.backdrops.shape[1:3]
         for mover in clip.subjects:
             actor = mover.actor
-            if not clip.has_twin and self.chance(0.28 if actor.is_away else 0.1 if is_chosen else 0.04):
+            returns, leaves = (0.2, 0.14) if self.is_hard else (0.28, 0.1)
+            if not clip.has_twin and self.chance(returns if actor.is_away else leaves if is_chosen else 0.04):
                 actor.is_away, mover.rests = not actor.is_away, False
                 actor.place = np.add(actor.place, (self.about(self.shape[1] / 3), 0))
         if self.chance(0.02) and not clip.keeps_subject:

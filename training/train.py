@@ -69,7 +69,9 @@ def optimisers_of(network: Network) -> tuple[Muon, torch.optim.AdamW]:
 
     def groups(mixing: bool) -> list[dict]:
         chosen = [
-            (n, w) for n, w in network.named_parameters() if w.requires_grad and mixing == (w.ndim == 4 and min(w.shape[:2]) > 7)
+            (n, w)
+            for n, w in network.named_parameters()
+            if w.requires_grad and mixing == (w.ndim == 4 and min(w.shape[:2]) > 7)
         ]
         return [
             {"params": [w for n, w in chosen if n.startswith("encoder") == part]} for part in (True, False)
@@ -108,7 +110,9 @@ def train(name: str, data: Path, run: Path, start: Path | None = None) -> None:
             network.zero_grad()
             error.backward()
             for optimiser in optimisers:
-                for group, rate in zip(optimiser.param_groups, (network.ENCODER_RATE, DECODER_RATE), strict=True):
+                for group, rate in zip(
+                    optimiser.param_groups, (network.ENCODER_RATE, DECODER_RATE), strict=True
+                ):
                     group["lr"] = rate * pace
                 optimiser.step()
             scores.append((error.item(), iou))

@@ -2,7 +2,7 @@
 stages:
   - resize: {size: 200}           # longest side of the working picture
   - motion                        # what moves; also notices scene cuts
-  - saliency                      # what stands out
+  - saliency: {every: 0}          # what stands out, at the start of each scene
   - segment: {method: guided}
   - align                         # the same thing keeps the same label as in the previous frame
   - smooth

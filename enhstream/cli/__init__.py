@@ -72,6 +72,13 @@ def _options(
     pass
 
 
+def _unraisable(event: "sys.UnraisableHookArgs") -> None:
+    """Python would only print a Ctrl-C that falls in a finaliser, and carry on."""
+    if isinstance(event.exc_value, KeyboardInterrupt):
+        abort(str(event.exc_value))
+    sys.__unraisablehook__(event)
+
+
 def main() -> None:
     threads.set_budget()
     # After an abort, multiprocessing's helper process tidies up, and need not say so.
@@ -79,6 +86,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # the locale may lack our tree's lines, or a file's name
     show_log()
+    sys.unraisablehook = _unraisable
     watchdog.watch()
     try:
         app(prog_name="enhstream")

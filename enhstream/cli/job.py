@@ -94,6 +94,8 @@ def _summary(stats: Stats) -> str:
     parts = [f"{stats.frames} frame{'s' * (stats.frames != 1)} in {figures['seconds']:.2f} s"]
     if stats.frames > 1:
         parts.append(f"{figures['fps']:.1f} fps")
+    if stats.unwatched:
+        parts.append(f"{stats.unwatched} skipped while nobody watched")
     if stats.dropped:
         parts.append(f"{stats.dropped} dropped")
     parts += [f"{count} dropped by '{stage}'" for stage, count in stats.dropped_by.items()]

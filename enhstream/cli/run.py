@@ -1,6 +1,8 @@
 """The commands that run a pipeline."""
 
 import re
+from collections.abc import Callable
+from inspect import Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -57,10 +59,9 @@ Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes to use. 
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")]
 
 
-def run(
-    config: ConfigName,
-    input: Inputs = None,
-    output: Outputs = None,
+def _run(
+    config: Any,
+    output: list[str] | None,
     settings: Settings = None,
     render: Render = None,
     live: Live = False,
@@ -79,39 +80,43 @@ def run(
     skip_existing: SkipExisting = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    **options: Any,
 ) -> None:
+    from enhstream.api.configs import configure
+    from enhstream.cli.job import carry_out
+
+    masks = [f"0:{first_mask}"] * bool(first_mask) + (mask or [])
+    options |= parse_choices(point or [], not_point or [], box or [], masks)
+    options |= {"render": render, "live": live, "sequence": sequence, "crop": _crop(crop, canvas)}
+    options |= {"format": format, "overwrite": overwrite, "skip_existing": skip_existing}
+    given = {name: value for name, value in options.items() if value}  # a flag left out changes nothing
+    carry_out(configure(config, outputs=output, settings=settings, **given), frames, stats, jobs, scheduler)
+
+
+def _takes_job_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the options of `_run` in place of the command's `**options`."""
+    own, shared = (list(signature(function).parameters.values()) for function in (command, _run))
+    command.__signature__ = Signature(own[:-1] + shared[2:-1])  # type: ignore[attr-defined]
+    return command
+
+
+@_takes_job_options
+def run(config: ConfigName, input: Inputs = None, output: Outputs = None, **options: Any) -> None:
     """Run a pipeline from its source to its sinks."""
-    _run(**locals())
+    _run(config, output, input=input, **options)
 
 
+@_takes_job_options
 def segment(
     input: Annotated[str, Argument(metavar="SRC", help=SOURCES)],
     output: Annotated[list[str], Option("--output", "-o", metavar="DST", help=SINKS)],
     method: Annotated[str, Option(metavar="NAME", help="A method, or any shipped config.")] = "guided",
-    settings: Settings = None,
-    render: Render = None,
-    live: Live = False,
-    sequence: Sequence = False,
-    frames: Frames = None,
-    stats: StatsFile = None,
-    first_mask: FirstMask = None,
-    mask: Masks = None,
-    box: Boxes = None,
-    point: Points = None,
-    not_point: NotPoints = None,
-    format: Format = None,
-    crop: Crop = None,
-    canvas: Canvas = None,
-    overwrite: Overwrite = False,
-    skip_existing: SkipExisting = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    **options: Any,
 ) -> None:
     """Segment a video, a still or a folder. Short for: run METHOD --input SRC --output DST."""
-    arguments = dict(locals())
     from enhstream.api.configs import for_method
 
-    _run(config=for_method(arguments.pop("method")), **arguments)
+    _run(for_method(method), output, input=input, **options)
 
 
 def view(
@@ -125,33 +130,7 @@ def view(
 ) -> None:
     """Watch or record what another pipeline sends."""
     config = {"stages": [{"receive": {"address": address}}, "web"]}
-    _run(config, output, settings, frames, stats, keys=keys, overwrite=overwrite)
-
-
-def _run(
-    config: Any,
-    output: list[str] | None,
-    settings: list[str] | None,
-    frames: int | None,
-    stats: Path | None,
-    mask: list[str] | None = None,
-    box: list[str] | None = None,
-    point: list[str] | None = None,
-    not_point: list[str] | None = None,
-    crop: str | None = None,
-    canvas: str | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    **options: Any,
-) -> None:
-    from enhstream.api.configs import configure
-    from enhstream.cli.job import carry_out
-
-    first_mask = [f"0:{path}" for path in [options.pop("first_mask", None)] if path]
-    options |= parse_choices(point or [], not_point or [], box or [], first_mask + (mask or []))
-    options["crop"] = _crop(crop, canvas)
-    given = {name: value for name, value in options.items() if value}  # a flag left out changes nothing
-    carry_out(configure(config, outputs=output, settings=settings, **given), frames, stats, jobs, scheduler)
+    _run(config, output, settings, frames=frames, stats=stats, keys=keys, overwrite=overwrite)
 
 
 def _crop(margin: str | None, canvas: str | None) -> dict[str, Any]:

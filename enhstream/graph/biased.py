@@ -9,22 +9,31 @@ _COMPACTNESS = 14.0
 """The difference in Lab that counts as much as one superpixel's width."""
 
 
-def superpixels(picture: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """About `count` patches of like colour (SLIC; Achanta and others, 2012).
+def superpixels(picture: np.ndarray, count: int, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Patches of like colour (SLIC; Achanta and others, 2012), of which `count` would fill the picture.
 
-    Returns each pixel's patch, and for each patch its mean L, a, b, y and x, with y and x in patch widths.
+    Only the cells of the first grid that hold a pixel of the H×W bool `wanted` are used. Returns each pixel's
+    patch, or -1; and N×5 float32: each patch's mean L, a, b, y and x, with y and x in patch widths.
+
+    >>> picture = np.zeros((4, 8, 3), np.uint8)
+    >>> labels, patches = superpixels(picture, 2, wanted=np.eye(4, 8, 4, dtype=bool))
+    >>> labels[0].tolist(), patches[:, 3:].tolist()
+    ([-1, -1, -1, -1, 0, 0, 0, 0], [[0.375, 1.375]])
     """
     height, width = picture.shape[:2]
     step = max(1.0, np.sqrt(height * width / count))
     rows, columns = max(1, round(height / step)), max(1, round(width / step))
     lab = cv2.cvtColor(picture, cv2.COLOR_RGB2Lab)
-    planes = np.ascontiguousarray(np.moveaxis(lab, 2, 0), np.float32)
-    planes[0] *= np.float32(0.5)  # shading says less about an object than its hue does
-    return _slic(planes, rows, columns, step, 2)
+    return _slic(lab, _cells(wanted, rows, columns), step, 2)
 
 
 def affinities(patches: np.ndarray, sigma_color: float, sigma_space: float) -> np.ndarray:
-    """The dense matrix exp(-|Δcolour| / sigma_color - |Δposition| / sigma_space), with a zero diagonal."""
+    """N×N float32 exp(-|Δcolour| / sigma_color - |Δposition| / sigma_space) of `superpixels`' N patches.
+
+    >>> affinities(np.array([[0, 0, 0, 0, 0], [0, 0, 0, 0, 1]], np.float32), 1, 1).round(2)
+    array([[0.  , 0.37],
+           [0.37, 0.  ]], dtype=float32)
+    """
     weights = _exponents(np.ascontiguousarray(patches.T), np.float32(sigma_color), np.float32(sigma_space))
     np.exp(weights, out=weights)
     np.fill_diagonal(weights, 0)
@@ -32,51 +41,75 @@ def affinities(patches: np.ndarray, sigma_color: float, sigma_space: float) -> n
 
 
 def biased_cut(weights: np.ndarray, prior: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """Solve (D - W + B) x = B s, for the prior s and the diagonal B of each node's bias.
+    """Solve (D - W + B) x = B s, for N×N weights W, N priors s and the diagonal B of N biases.
 
     The paper's B is μ D. Here the bias does not grow with the degree, so a plain wall settles on one value,
     between fingers too, while a patch that resembles no other keeps its prior.
+
+    >>> joined = np.array([[0, 9], [9, 0]], np.float32)
+    >>> (biased_cut(joined, prior=np.array([1, 0.3]), bias=np.array([1, 0.1])) > 0.8).tolist()
+    [True, True]
     """
     return _gauss_seidel(weights, prior.astype(np.float32), bias.astype(np.float32))
 
 
+@kernel
 def patch_means(labels: np.ndarray, plane: np.ndarray, count: int) -> np.ndarray:
-    flat = labels.ravel()
-    return (np.bincount(flat, plane.ravel(), count) / np.bincount(flat, minlength=count).clip(1)).astype(
-        np.float32
-    )
+    """The mean of an H×W `plane` in each of the `count` patches of `labels`.
+
+    >>> patch_means(np.array([[0, 0, 1, -1]], np.int32), np.array([[1, 2, 5, 9]], np.float32), 2).tolist()
+    [1.5, 5.0]
+    """
+    sums, sizes = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            if labels[y, x] >= 0:
+                sums[labels[y, x]] += plane[y, x]
+                sizes[labels[y, x]] += 1
+    return sums / np.maximum(sizes, np.float32(1))
+
+
+@kernel
+def _cells(wanted: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """The top, bottom, left and right of each cell of a grid that holds a wanted pixel."""
+    height, width = wanted.shape
+    cells, count = np.empty((rows * columns, 4), np.int64), 0
+    for row in range(rows):
+        top, bottom = row * height // rows, (row + 1) * height // rows
+        for column in range(columns):
+            left, right = column * width // columns, (column + 1) * width // columns
+            cells[count] = top, bottom, left, right
+            count += wanted[top:bottom, left:right].any()
+    return cells[:count]
 
 
 @kernel(fastmath=True)
-def _slic(
-    planes: np.ndarray, rows: int, columns: int, step: float, rounds: int
-) -> tuple[np.ndarray, np.ndarray]:
-    _, height, width = planes.shape
-    labels = np.empty((height, width), np.intp)
-    for y in range(height):
-        for x in range(width):
-            labels[y, x] = y * rows // height * columns + x * columns // width
-    patches = np.zeros((rows * columns, 5), np.float32)
-    nearest = np.empty((height, width), np.float32)
+def _slic(lab: np.ndarray, cells: np.ndarray, step: float, rounds: int) -> tuple[np.ndarray, np.ndarray]:
+    height, width = lab.shape[:2]
+    planes, nearest = np.zeros((3, height, width), np.float32), np.zeros((height, width), np.float32)
+    labels, patches = np.full((height, width), -1, np.int32), np.zeros((len(cells), 5), np.float32)
+    for patch, (top, bottom, left, right) in enumerate(cells):
+        for y in range(top, bottom):
+            for x in range(np.uint64(left), np.uint64(right)):
+                planes[0, y, x] = lab[y, x, 0] / 2  # shading says less about an object than its hue does
+                planes[1, y, x], planes[2, y, x], labels[y, x] = lab[y, x, 1], lab[y, x, 2], patch
     pull = np.float32((_COMPACTNESS / step) ** 2)
     for done in range(rounds + 1):
-        sums = np.zeros((rows * columns, 6), np.float32)
-        for y in range(height):
-            for x in range(width):
-                total = sums[labels[y, x]]
-                total[0] += planes[0, y, x]
-                total[1] += planes[1, y, x]
-                total[2] += planes[2, y, x]
-                total[3] += y
-                total[4] += x
-                total[5] += 1
+        sums = np.zeros((len(cells), 6), np.float32)
+        for top, bottom, left, right in cells:
+            for y in range(top, bottom):
+                for x in range(np.uint64(left), np.uint64(right)):
+                    patch, nearest[y, x] = np.uint32(labels[y, x]), 1e30
+                    sums[patch, 0] += planes[0, y, x]
+                    sums[patch, 1] += planes[1, y, x]
+                    sums[patch, 2] += planes[2, y, x]
+                    sums[patch, 3] += np.float32(y)
+                    sums[patch, 4] += np.float32(x)
+                    sums[patch, 5] += np.float32(1)
         for patch in range(len(patches)):
             for feature in range(5 if sums[patch, 5] else 0):
                 patches[patch, feature] = sums[patch, feature] / sums[patch, 5]
-        if done == rounds:
-            break
-        nearest[:] = 1e30
-        for patch in range(len(patches)):
+        for patch in range(len(patches) if done < rounds else 0):
             light, a, b, row, column = patches[patch]
             left, right = max(int(column - step + 1), 0), min(int(column + step + 1), width)
             for y in range(max(int(row - step + 1), 0), min(int(row + step + 1), height)):
@@ -85,7 +118,7 @@ def _slic(
                     distance = (planes[0, y, x] - light) ** 2 + (planes[1, y, x] - a) ** 2
                     distance += (planes[2, y, x] - b) ** 2 + down + pull * (np.float32(x) - column) ** 2
                     closer = distance < nearest[y, x]
-                    labels[y, x] = patch if closer else labels[y, x]
+                    labels[y, x] = np.int32(patch) if closer else labels[y, x]
                     nearest[y, x] = min(distance, nearest[y, x])
     patches[:, 3:] /= np.float32(step)
     return labels, patches

@@ -12,6 +12,8 @@ from enhstream.graph.stencil import StencilGraph
 
 
 class Setting(NamedTuple):
+    """The parameters of one `StencilGraph`: pixels, squared Lab over 100, and squared pixels."""
+
     radius: int
     sigma_i: float
     sigma_d: float
@@ -34,6 +36,10 @@ def cuts(image: np.ndarray, setting: Setting) -> np.ndarray:
     """K×H×W bool: both sides of each of the smallest eigenvectors, at several thresholds.
 
     `image` is H×W×3 uint8, of about 26 pixels and at least two.
+
+    >>> image = np.pad(np.full((8, 8, 3), 200, np.uint8), ((6, 6), (6, 6), (0, 0)))
+    >>> any(np.array_equal(mask, image[..., 0] > 0) for mask in cuts(image, SETTINGS[1]))
+    True
     """
     planes = (
         lab(image)
@@ -49,7 +55,12 @@ def cuts(image: np.ndarray, setting: Setting) -> np.ndarray:
 
 
 def measures(masks: np.ndarray, image: np.ndarray) -> np.ndarray:
-    """K×19, each about 0 to 1: area, border shares, place, outline, and contrast with the rest."""
+    """K×19 for K×H×W bool masks, each about 0 to 1: area, border shares, place, outline and contrast.
+
+    >>> image = np.pad(np.full((4, 4, 3), 200, np.uint8), ((2, 2), (2, 2), (0, 0)))
+    >>> measures(image[None, ..., 0] > 0, image)[0, :3].tolist()  # roots of the area and two sides' shares
+    [0.5, 0.0, 0.0]
+    """
     count, rows, columns = masks.shape
     inside = masks.reshape(count, -1).astype(np.float32)
     area = inside.sum(1).clip(1, inside.shape[1] - 1)
@@ -131,6 +142,10 @@ def evidence(
     """H×W×9 at the size of `small`: the cuts' vote on `tiny`, the best one's worth, colour, and the border.
 
     A photograph has a subject, where a video's frame may have none.
+
+    >>> small, vote = np.zeros((40, 60, 3), np.uint8), np.eye(4, 6, dtype=np.float32)
+    >>> evidence(small, small[::10, ::10], vote, worth=0.8, is_video=False).shape
+    (40, 60, 9)
     """
     grid = lab(tiny).transpose(1, 2, 0)
     y, x = np.abs((np.indices(vote.shape) + 0.5) / np.reshape(vote.shape, (2, 1, 1)) - 0.5)
@@ -152,5 +167,9 @@ def evidence(
 
 
 def judged(measured: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Log-odds that are a quadratic function of …×F measures, with F+1 × F+1 weights."""
+    """Log-odds that are a quadratic function of …×F measures, with F+1 × F+1 weights.
+
+    >>> judged(np.zeros((5, 2), np.float32), np.eye(3, dtype=np.float32)).tolist()
+    [1.0, 1.0, 1.0, 1.0, 1.0]
+    """
     return weights[0, 0] + (measured * (weights[0, 1:] + measured @ weights[1:, 1:])).sum(-1)

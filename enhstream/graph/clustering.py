@@ -20,6 +20,8 @@ _SAMPLE = 4096
 
 
 class Clustering(NamedTuple):
+    """K×D `centres` for D×N points, and the sum of each point's distance from its own."""
+
     labels: np.ndarray
     """Each point's cluster, as int32."""
     centres: np.ndarray
@@ -57,9 +59,12 @@ def kmedoids(
     attempts: int = 3,
     previous: np.ndarray | None = None,
 ) -> Clustering:
-    """Like `kmeans`, but each centre is one of the points, and distances are summed without squaring.
+    """Like `kmeans`, but each centre is one of the D×N points, and distances are summed without squaring.
 
     Trying every member would take quadratic time, so each step tries those nearest to the present medoid.
+
+    >>> sorted(kmedoids(np.array([[0.0, 1, 2, 50, 51, 53]]), 2).centres.ravel().tolist())
+    [1.0, 51.0]
     """
     points, norm = _prepare(points, distance)
     root = norm == _SQUARES and distance != "cosine"
@@ -78,7 +83,11 @@ def kmedoids(
 
 
 def mean_shift(points: np.ndarray, bandwidth: float, most: int) -> Clustering:
-    """Cluster around the `most` densest modes, found by a flat window from each occupied cell of a grid."""
+    """Cluster D×N points around the `most` densest modes, found by a flat window of radius `bandwidth`.
+
+    >>> mean_shift(np.array([[0.0, 1, 2, 50, 52]]), bandwidth=5, most=8).centres.tolist()
+    [[1.0], [51.0]]
+    """
     points = np.ascontiguousarray(points, np.float32)
     sample = points
     if points.shape[1] > _SAMPLE:

@@ -9,7 +9,11 @@ BINS = 16
 
 
 def color_bins(image: np.ndarray) -> np.ndarray:
-    """For each pixel of an H×W×3 uint8 picture, its index into a density."""
+    """For each pixel of an H×W×3 uint8 picture, or of N×3 colours, its index into a density.
+
+    >>> color_bins(np.array([[0, 0, 15], [0, 0, 16], [255, 255, 255]], np.uint8)).tolist()
+    [0, 1, 4095]
+    """
     levels = image // np.uint8(256 // BINS)
     bins = (levels[..., 0] * np.uint16(BINS) + levels[..., 1]) * np.uint16(BINS) + levels[..., 2]
     return bins.astype(np.intp)
@@ -20,6 +24,10 @@ def color_density(bins: np.ndarray, weights: np.ndarray, bandwidth: float = 0.05
 
     `bandwidth` is the Gaussian kernel's deviation, with colours in 0..1. With no weight, all are zero.
     Densities may be averaged, to remember colours over time.
+
+    >>> density = color_density(np.array([[7, 2000]]), weights=np.array([[0.0, 3.0]]))
+    >>> density.shape, int(density.argmax()), round(float(density.sum()), 3)
+    ((4096,), 2000, 1.0)
     """
     counts = np.bincount(bins.ravel(), weights.ravel(), BINS**3).astype(np.float32)
     spread = _spread(bandwidth)

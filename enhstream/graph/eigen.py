@@ -22,7 +22,11 @@ _MOST_STEPS = 40
 
 
 def working_bytes(size: int, count: int) -> int:
-    """About how much memory `eigenvectors` takes beside the graph."""
+    """About how many bytes `eigenvectors` takes beside the graph, for `count` vectors on `size` nodes.
+
+    >>> working_bytes(100 * 100, 1) // 2**20
+    5
+    """
     return 8 * size * (4 * (count + _SPARE) + 2 * _ROOM + 24)
 
 
@@ -31,6 +35,12 @@ def eigenvectors(graph: Graph, mass: np.ndarray, count: int = 1) -> tuple[np.nda
 
     Returns the eigenvalues and, as rows, the vectors, with `Σ mass·y² = 1` and arbitrary signs. A graph
     too small to have that many gives fewer. The degrees as `mass` make this the normalised cut's problem.
+
+    >>> from enhstream.graph.stencil import StencilGraph
+    >>> path = StencilGraph(np.zeros((1, 1, 3), np.float32), radius=1, sigma_distance=1e9)
+    >>> values, vectors = eigenvectors(path, np.ones(3))
+    >>> values.round(3).tolist(), np.abs(vectors).round(2).tolist()
+    ([1.0], [[0.71, 0.0, 0.71]])
     """
     size = len(mass)
     zero = _ZERO * graph.degrees.sum() / mass.sum()

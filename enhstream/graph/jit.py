@@ -1,19 +1,20 @@
 """The one way that this package compiles numerical kernels."""
 
 import logging
-import os
-import stat
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
 
 _config: Any = numba.config  # its settings are made at run time
+
+# Once glibc has freed a block this large, it keeps smaller ones for reuse. Until then it gives a kernel's
+# arrays back to the system after each call, and fetching their pages anew takes up to a third of the time.
+np.empty(8 << 20, np.uint8)
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -27,32 +28,10 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return partial(kernel, **options)
     compiled = numba.njit(function, **{"nogil": True, "error_model": "numpy", **options})
     if not _config.DISABLE_JIT:
-        _cache(compiled)
+        with suppress(RuntimeError):  # nowhere to write: NUMBA_CACHE_DIR names a place
+            compiled.enable_caching()
         _notice.kernels.add(compiled)
     return compiled
-
-
-def _cache(compiled: Any) -> None:
-    """Cache beside the source, else in the home folder, else in a private temporary one, else nowhere."""
-    try:
-        compiled.enable_caching()
-    except RuntimeError:
-        chosen = _config.CACHE_DIR
-        with suppress(OSError, RuntimeError):
-            _config.CACHE_DIR = str(_private_folder())
-            compiled.enable_caching()
-        _config.CACHE_DIR = chosen
-
-
-def _private_folder() -> Path:
-    """A temporary folder that only this user can write to, since a cache holds code."""
-    user = os.getuid() if hasattr(os, "getuid") else None  # on Windows, each user has their own
-    folder = Path(tempfile.gettempdir()) / f"enhstream-kernels-{user}"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    found = folder.lstat()
-    if user is not None and (found.st_uid != user or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o22):
-        raise PermissionError(f"{folder} is not private")
-    return folder
 
 
 class _CompileNotice(event.Listener):

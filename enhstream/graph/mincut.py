@@ -1,12 +1,10 @@
 """Two-way labelling of a pixel grid by a minimum cut (Boykov and Jolly, 2001)."""
 
+import cv2
 import maxflow
 import numpy as np
 
 from enhstream.graph.jit import kernel
-
-_CERTAIN = 1e6
-"""Log-odds beyond this, infinity included, count as this: no sum of links outweighs it."""
 
 
 def min_cut(
@@ -31,17 +29,17 @@ def min_cut(
     """
     if log_odds.shape != image.shape[:2]:
         raise ValueError(f"log-odds of shape {log_odds.shape} do not fit a picture of shape {image.shape}")
-    height, width = log_odds.shape
-    steps = ((0, 1), (1, 0), (1, 1), (1, -1))[: 4 if diagonals else 2]
-    # A margin of unlinked pixels spares the kernels every bounds check.
-    odds = np.zeros((height + 2, width + 2), np.float32)
-    np.clip(log_odds, -_CERTAIN, _CERTAIN, out=odds[1:-1, 1:-1])
-    odds[np.isnan(odds)] = 0
-    offsets = np.array([down * (width + 2) + right for down, right in steps])
-    links = _links(image, steps, smoothness, sigma_color)
-
+    if not 0 <= smoothness < np.inf:  # a NaN would hang the solver
+        raise ValueError("the smoothness must be finite, and zero or more")
+    steps = np.array([(0, 1), (1, 0), (1, 1), (1, -1)][: 4 if diagonals else 2])
+    image = np.array(image, np.uint8, order="C")
+    sigma = 255**2 * sigma_color if sigma_color is not None else 2 * _mean_contrast(image, steps)
+    # A margin of unlinked pixels spares `_undecided` every bounds check.
+    odds = cv2.copyMakeBorder(log_odds.astype(np.float32, copy=False), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    cv2.patchNaNs(odds, 0)
+    pixels, links = _links(odds, image, steps, float(smoothness), max(float(sigma), 1e-4))
     flat = odds.reshape(-1)
-    pixels, first, second, capacity = _undecided(flat, links.reshape(len(steps), -1), offsets)
+    pixels, first, second, capacity = _undecided(flat, pixels, links, steps @ (odds.shape[1], 1))
     mask = odds > 0
     if len(first):
         graph = maxflow.GraphFloat(len(pixels), len(first))
@@ -54,57 +52,62 @@ def min_cut(
     return mask[1:-1, 1:-1].copy()
 
 
+def _mean_contrast(image: np.ndarray, steps: np.ndarray) -> float:
+    """The mean |I_i - I_j|² of neighbours, in grey levels."""
+    (height, width), total, pairs = image.shape[:2], 0.0, 0
+    for down, right in steps.tolist():
+        here = image[: height - down, max(-right, 0) : width - max(right, 0)]
+        there = image[down:, max(right, 0) : width + min(right, 0)]
+        if here.size:
+            total, pairs = total + cv2.norm(here, there, cv2.NORM_L2SQR), pairs + here.size // 3
+    return total / max(pairs, 1)
+
+
+@kernel
 def _links(
-    image: np.ndarray, steps: tuple[tuple[int, int], ...], smoothness: float, sigma_color: float | None
-) -> np.ndarray:
-    """For each step, the link from every pixel to that neighbour, on the grid with its margin."""
+    odds: np.ndarray, image: np.ndarray, steps: np.ndarray, smoothness: float, sigma: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pixels that links could sway, and for each step their link to that neighbour if it is one too.
+
+    A link to any other pixel is added to `odds`, as evidence for that pixel's side.
+    """
     height, width = image.shape[:2]
-    planes = np.ascontiguousarray(np.moveaxis(image, 2, 0), np.float32)
-    links = np.zeros((len(steps), height + 2, width + 2), np.float32)
-    contrasts = [_contrast(planes, down, right) for down, right in steps]
-    if sigma_color is None:
-        pairs = max(sum(contrast.size for contrast in contrasts), 1)
-        sigma_color = 2 * sum(float(contrast.sum()) for contrast in contrasts) / pairs
-    for plane, contrast, (down, right) in zip(links, contrasts, steps, strict=True):
-        contrast *= -1 / max(sigma_color, 1e-9)
-        np.exp(np.maximum(contrast, -60, out=contrast), out=contrast)  # denormal numbers are slow
-        left = 1 + max(-right, 0)
-        within = plane[1 : 1 + contrast.shape[0], left : left + contrast.shape[1]]
-        np.multiply(contrast, np.float32(smoothness / np.hypot(down, right)), out=within)
-    if not (smoothness >= 0 and np.isfinite(links).all()):  # a NaN would hang the solver
-        raise ValueError("the smoothness must be zero or more, and it and the picture finite")
-    return links
-
-
-@kernel(fastmath=True)
-def _contrast(planes: np.ndarray, down: int, right: int) -> np.ndarray:
-    """|I_i - I_j|² for every pair of pixels that lie one step apart."""
-    contrast = np.zeros((planes.shape[1] - down, planes.shape[2] - abs(right)), np.float32)
-    for y in range(len(contrast)):
-        row = contrast[y]
-        for plane in planes:
-            here, there = plane[y, max(-right, 0) :], plane[y + down, max(right, 0) :]
-            for x in range(len(row)):
-                difference = (here[x] - there[x]) * np.float32(1 / 255)
-                row[x] += difference * difference
-    return contrast
+    is_open = np.abs(odds) < np.float32(2 * len(steps) * smoothness)
+    pixels, count = np.empty(odds.size, np.int32), 0
+    links = np.zeros((len(steps), odds.size), np.float32)
+    for y in range(height):
+        for x in range(width):
+            if not is_open[y + 1, x + 1]:
+                continue
+            pixel = pixels[count] = (y + 1) * (width + 2) + x + 1
+            count += 1
+            for step in range(len(steps)):
+                for way in (1, -1):
+                    v, u = y + way * steps[step, 0], x + way * steps[step, 1]
+                    if not (0 <= v < height and 0 <= u < width) or (way < 0 and is_open[v + 1, u + 1]):
+                        continue
+                    contrast = 0
+                    for channel in range(3):
+                        contrast += (np.int64(image[y, x, channel]) - np.int64(image[v, u, channel])) ** 2
+                    link = smoothness * np.exp(np.float32(-min(contrast / sigma, 60)))  # above the denormals
+                    link *= 1 if step < 2 else 0.5**0.5
+                    if is_open[v + 1, u + 1]:
+                        links[step, pixel] = link
+                    else:
+                        odds[y + 1, x + 1] += link if odds[v + 1, u + 1] > 0 else -link
+    return pixels[:count], links
 
 
 @kernel
 def _undecided(
-    odds: np.ndarray, links: np.ndarray, offsets: np.ndarray
+    odds: np.ndarray, pixels: np.ndarray, links: np.ndarray, offsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The pixels that need the solver, and the edges among them: both ends, numbered anew, and capacity.
 
     A pixel whose evidence outweighs all its links takes its own side in a best cut. Its links then become
-    evidence for its neighbours, which may decide them in turn. `odds` and `links` are changed in place.
+    evidence for its neighbours, which may decide them in turn. The arrays are changed in place.
     """
-    margin = offsets.max()
-    count = len(odds) - 2 * margin
-    node = np.zeros(len(odds), np.int32)
-    pixels = np.empty(len(odds), np.int32)
-    for index in range(count):
-        pixels[index] = margin + index
+    count, node = len(pixels), np.empty(len(odds), np.int32)
     for _ in range(3):
         left = 0
         for index in range(count):

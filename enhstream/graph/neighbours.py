@@ -11,7 +11,11 @@ _TILE = 8
 
 
 def neighbour_bytes(size: int, neighbours: int) -> int:
-    """About how much memory `neighbour_graph` takes at its peak."""
+    """About how many bytes `neighbour_graph` takes at its peak, for `size` pixels.
+
+    >>> neighbour_bytes(50 * 50, 128) // 2**20
+    12
+    """
     return 40 * size * min(neighbours, size)
 
 
@@ -20,24 +24,49 @@ def neighbour_graph(features: np.ndarray, pixel: float, neighbours: int, sigma: 
 
     `d` is the distance in `features` (C×H×W) and in position, where a pixel is `pixel` long. The search is
     exact, with ties going to the first in reading order, out to where weights vanish.
+
+    >>> graph = neighbour_graph(np.array([[[0, 9, 0, 9]]], np.float32), pixel=1, neighbours=1, sigma=9)
+    >>> graph.edges.first.tolist(), graph.edges.second.tolist()
+    ([0, 1], [2, 3])
     """
     planes = with_position(features, pixel)
     size = planes[0].size
     neighbours = min(neighbours, size - 1)
-    found, weights = _search(planes, float(pixel), neighbours, WEAKEST * sigma)
+    found, squared, limits, last_ties = _search(planes, float(pixel), neighbours, WEAKEST * sigma)
+    first, second, weights, shares = _pairs(found, squared, limits, last_ties)
     np.exp(np.maximum(weights * np.float32(-1 / sigma), -WEAKEST, out=weights), out=weights)
-    weights /= 2
-    pixels = np.repeat(np.arange(size, dtype=np.int32), neighbours)
-    return SparseGraph(size, Edges(pixels, found.ravel(), weights.ravel()))
+    weights *= shares
+    return SparseGraph(size, Edges(first, second, weights), is_merged=True)
 
 
 @kernel
-def _search(planes: np.ndarray, pixel: float, count: int, horizon: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's `count` nearest others, and their squared distances."""
+def _pairs(
+    found: np.ndarray, squared: np.ndarray, limits: np.ndarray, last_ties: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each pair once: both ends, the squared distance, and 1 if each has chosen the other, or else 0.5."""
+    first, second = np.empty(found.size, np.int32), np.empty(found.size, np.int32)
+    distances, shares = np.empty(found.size, np.float32), np.empty(found.size, np.float32)
+    kept = np.uint64(0)
+    for pixel in range(len(found)):
+        for rank in range(found.shape[1]):
+            other, distance = np.uint32(found[pixel, rank]), squared[pixel, rank]
+            mutual = (distance < limits[other]) | ((distance == limits[other]) & (pixel <= last_ties[other]))
+            first[kept], second[kept], distances[kept] = pixel, other, distance
+            shares[kept] = np.float32(0.5) + np.float32(0.5) * np.float32(mutual)
+            kept += np.uint64((other > pixel) | (not mutual))
+    return first[:kept], second[:kept], distances[:kept], shares[:kept]
+
+
+@kernel
+def _search(
+    planes: np.ndarray, pixel: float, count: int, horizon: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each pixel's `count` nearest others and their squared distances; its limit, and its last tie."""
     channels, height, width = planes.shape
     size = height * width
     found, squared = np.empty((size, count), np.int32), np.empty((size, count), np.float32)
-    done = np.zeros(size, np.uint8)
+    limits, last_ties = np.full(size, -1, np.float32), np.empty(size, np.int32)
+    flags, guess = np.zeros(size + 8, np.uint8), np.float32(count * pixel**2)
     candidates, names = np.empty((channels, size), np.float32), np.empty(size, np.int32)
     distances = np.empty(size, np.float32)
     for tile_top in range(0, height, _TILE):
@@ -61,12 +90,16 @@ def _search(planes: np.ndarray, pixel: float, count: int, horizon: float) -> tup
                 for y in range(tile_top, tile_bottom):
                     for x in range(tile_left, tile_right):
                         at = y * width + x
-                        if not done[at]:
+                        if limits[at] < 0:
                             _measure(candidates, (y - top) * (right - left) + x - left, distances[:area])
-                            done[at] = _select(distances[:area], names, bound, found[at], squared[at])
-                            waiting -= done[at]
+                            limit, ties = _limit(distances[:area], count, bound, guess)
+                            if limit >= 0:
+                                last_ties[at] = _select(
+                                    distances[:area], names, limit, ties, flags, found[at], squared[at]
+                                )
+                                limits[at], guess, waiting = limit, limit, waiting - 1
                 reach *= 2
-    return found, squared
+    return found, squared, limits, last_ties
 
 
 @kernel(fastmath={"contract"})
@@ -89,30 +122,55 @@ def _count_below(distances: np.ndarray, bits: np.int32) -> int:
 
 
 @kernel
-def _select(
-    distances: np.ndarray, names: np.ndarray, bound: np.float32, found: np.ndarray, squared: np.ndarray
-) -> bool:
-    """Fill `found` and `squared` with the nearest, unless too few lie within `bound`.
+def _limit(
+    distances: np.ndarray, wanted: int, bound: np.float32, guess: np.float32
+) -> tuple[np.float32, int]:
+    """The distance below which the nearest lie, and how many at just that distance make up their number.
 
-    Counting vectorises and sorting does not, so the limit is found by bisection, on the floats' bits.
+    It is -1 if too few lie within `bound`. Counting vectorises and sorting does not, so the limit is found by
+    a few proportional steps from `guess`, and then by bisection on the floats' bits.
     """
     low, high = 0, int(np.float32(bound).view(np.int32))
-    if _count_below(distances, np.int32(high)) < len(found):
-        return False
-    nearer = 0
-    while high - low > 1 and nearer < len(found):
-        middle = low + (high - low) // 2
+    if _count_below(distances, np.int32(high)) < wanted:
+        return np.float32(-1), 0
+    nearer = steps = 0
+    while high - low > 1 and nearer < wanted:
+        middle, steps = int(np.float32(guess).view(np.int32)), steps + 1
+        if not (low < middle < high and steps < 8):
+            middle = low + (high - low) // 2
         count = _count_below(distances, np.int32(middle))
-        if count > len(found):
+        guess = np.float32(np.int32(middle).view(np.float32) * (wanted + 9) / (count + 9))
+        if count > wanted:
             high = middle
         else:
             low, nearer = middle, count
-    limit, ties = np.int32(low).view(np.float32), len(found) - nearer
-    kept = i = np.uint64(0)
-    while kept < np.uint64(len(found)):
-        found[kept], squared[kept] = names[i], distances[i]
-        tie = (distances[i] == limit) & (ties > 0)
-        ties -= tie
-        kept += np.uint64((distances[i] < limit) | tie)
-        i += np.uint64(1)
-    return True
+    return np.int32(low).view(np.float32), wanted - nearer
+
+
+@kernel
+def _select(
+    distances: np.ndarray,
+    names: np.ndarray,
+    limit: np.float32,
+    ties: int,
+    flags: np.ndarray,
+    found: np.ndarray,
+    squared: np.ndarray,
+) -> int:
+    """Fill `found` and `squared` with the nearest. Returns the last one that lies at `limit`, or -1."""
+    for i in range(len(distances)):
+        flags[i] = distances[i] < limit
+    last_tie = -1
+    for i in range(len(distances) if ties else 0):
+        if ties and distances[i] == limit:
+            flags[i], last_tie, ties = 1, names[i], ties - 1
+    kept = np.uint64(0)
+    for word, eight in enumerate(
+        flags[: len(flags) // 8 * 8].view(np.uint64)
+    ):  # most are far, and passed over
+        for at in range(np.uint64(8 * word), np.uint64(8 * word + 8) if eight else np.uint64(0)):
+            found[kept], squared[kept] = names[at], distances[at]
+            kept += flags[at]
+            if kept == len(found):
+                return last_tie
+    return last_tie

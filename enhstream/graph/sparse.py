@@ -35,11 +35,17 @@ class Graph(Protocol):
 
 
 class SparseGraph:
-    """Any graph of `size` nodes. Repeated edges are summed, and loops are dropped."""
+    """Any graph of `size` nodes. Repeated edges are summed, and loops are dropped.
 
-    def __init__(self, size: int, edges: Edges) -> None:
-        *merged, self.degrees = _merge(size, *edges)
-        self.edges = Edges(*merged)
+    >>> first, second = np.array([[0, 1, 2], [1, 0, 2]], np.int32)
+    >>> SparseGraph(3, Edges(first, second, np.ones(3, np.float32))).degrees.tolist()
+    [2.0, 2.0, 0.0]
+    """
+
+    def __init__(self, size: int, edges: Edges, is_merged: bool = False) -> None:
+        """`is_merged` promises that there are none, and that edges with the same first end lie together."""
+        self.edges = edges if is_merged else Edges(*_merge(size, *edges))
+        self.degrees = _degrees(size, *self.edges)
 
     def laplacian(self, vector: np.ndarray) -> np.ndarray:
         return _laplacian(*self.edges, vector)
@@ -49,7 +55,13 @@ class SparseGraph:
 
     def contract(self, groups: np.ndarray, count: int) -> "SparseGraph":
         first, second, weights = self.edges
-        return SparseGraph(count, Edges(groups.take(first), groups.take(second), weights))
+        if count**2 > len(weights):
+            return SparseGraph(count, Edges(groups.take(first), groups.take(second), weights))
+        table = _between(groups, count, first, second, weights)
+        first, second = np.nonzero(table := np.triu(table + table.T, 1))
+        return SparseGraph(
+            count, Edges(first.astype(np.int32), second.astype(np.int32), table[first, second]), True
+        )
 
     def dense_laplacian(self) -> np.ndarray:
         matrix = np.diag(self.degrees)
@@ -61,8 +73,8 @@ class SparseGraph:
 @kernel
 def _merge(
     size: int, first: np.ndarray, second: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The same graph with each edge once, and its degrees."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The same graph with each edge once."""
     # A counting sort by the lower end brings repeats together.
     ends = np.zeros(size + 1, np.uint32)
     for edge in range(len(first)):
@@ -76,23 +88,44 @@ def _merge(
         higher[at], summed[at], ends[low] = high, weights[edge], at + 1
 
     lower = np.empty(len(first), np.int32)
-    degrees, row = np.zeros(size, np.float64), np.zeros(size, np.float32)
+    row = np.zeros(size, np.float32)
     start = kept = np.uint64(0)
     for node in range(size):
         others, parts = higher[start : ends[node]], summed[start : ends[node]]
         for edge in range(len(others)):
             row[np.uint32(others[edge])] += parts[edge]
-        row[node], degree = 0, 0.0
+        row[node] = 0
         for edge in range(len(others)):
             other = np.uint32(others[edge])
             weight, row[other] = row[other], 0
             lower[kept], higher[kept], summed[kept] = node, other, weight
             kept += np.uint64(weight > 0)
-            degrees[other] += weight
-            degree += weight
-        degrees[node] += degree
         start = np.uint64(ends[node])
-    return lower[:kept], higher[:kept], summed[:kept], degrees
+    return lower[:kept], higher[:kept], summed[:kept]
+
+
+@kernel
+def _degrees(size: int, first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    degrees, own = np.zeros(size, np.float64), 0.0
+    for edge in range(len(first)):
+        own += weights[edge]
+        degrees[np.uint32(second[edge])] += weights[edge]
+        if edge + 1 == len(first) or first[edge + 1] != first[edge]:
+            degrees[first[edge]], own = degrees[first[edge]] + own, 0.0
+    return degrees
+
+
+@kernel
+def _between(
+    groups: np.ndarray, count: int, first: np.ndarray, second: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """The summed weights from each of a few groups to each other."""
+    table = np.zeros((count, count), np.float32)
+    for edge in range(len(first)):
+        table[np.uint32(groups[np.uint32(first[edge])]), np.uint32(groups[np.uint32(second[edge])])] += (
+            weights[edge]
+        )
+    return table
 
 
 @kernel(fastmath=True)
@@ -119,12 +152,15 @@ def _strong_edges(
     """The edges with at least half the weight of the strongest at one of their ends."""
     strongest = np.zeros(size, np.float32)
     for edge in range(len(first)):
-        strongest[first[edge]] = max(strongest[first[edge]], weights[edge])
-        strongest[second[edge]] = max(strongest[second[edge]], weights[edge])
+        for end in (np.uint32(first[edge]), np.uint32(second[edge])):
+            if weights[edge] > strongest[end]:
+                strongest[end] = weights[edge]
     one, other = np.empty(len(first), np.int32), np.empty(len(first), np.int32)
     weight = np.empty(len(first), np.float32)
-    kept = 0
+    kept = np.uint64(0)
     for edge in range(len(first)):
         one[kept], other[kept], weight[kept] = first[edge], second[edge], weights[edge]
-        kept += 2 * weights[edge] >= min(strongest[first[edge]], strongest[second[edge]])
+        kept += np.uint64(
+            2 * weights[edge] >= min(strongest[np.uint32(first[edge])], strongest[np.uint32(second[edge])])
+        )
     return one[:kept], other[:kept], weight[:kept]

@@ -11,7 +11,13 @@ SplitName = Literal["zero", "median", "best", "kmeans"]
 
 
 def best_ncut(vector: np.ndarray, graph: Graph, candidates: int = 32) -> float:
-    """Of zero and evenly spaced thresholds, the one whose normalised cut is smallest."""
+    """Of zero and evenly spaced thresholds on N values, the one whose normalised cut is smallest.
+
+    >>> from enhstream.graph.stencil import StencilGraph
+    >>> graph = StencilGraph(np.array([[[0, 0, 0, 3, 3]]], np.float32), radius=1, sigma_distance=9)
+    >>> 2 <= best_ncut(np.arange(5.0), graph) < 3
+    True
+    """
     thresholds = np.unique(np.append(np.linspace(vector.min(), vector.max(), candidates + 2)[1:-1], 0))
     bands = np.searchsorted(thresholds, vector).astype(np.int32)
     lower, higher, weights = graph.contract(bands, len(thresholds) + 1).edges
@@ -24,7 +30,11 @@ def best_ncut(vector: np.ndarray, graph: Graph, candidates: int = 32) -> float:
 
 
 def two_means(vector: np.ndarray) -> float:
-    """The threshold of k-means with two clusters. On a line its best answer can be found outright."""
+    """The threshold of k-means with two clusters. On a line its best answer can be found outright.
+
+    >>> round(two_means(np.array([0.0, 2, 10, 12])), 6)
+    6.0
+    """
     mean = vector.mean()
     sums, counts = np.cumsum(np.sort(vector) - mean)[:-1], np.arange(1, len(vector))
     best = np.argmax(sums**2 / (counts * counts[::-1]))

@@ -34,7 +34,11 @@ def _half_stencil(height: int, width: int, radius: float) -> np.ndarray:
 
 
 def stencil_bytes(height: int, width: int, radius: float) -> int:
-    """How much memory a `StencilGraph`'s weights take."""
+    """How many bytes a `StencilGraph`'s weights take. All three are in pixels.
+
+    >>> stencil_bytes(100, 100, 10) < stencil_bytes(100, 100, 20) < 2**26
+    True
+    """
     return 2 * height * width * len(_half_stencil(height, width, radius))
 
 
@@ -43,6 +47,9 @@ class StencilGraph:
 
     `features` is C×H×W, each plane already divided by the square root of its own sigma.
     There must be two pixels or more, and the radius must be from 1 to 140.
+
+    >>> StencilGraph(np.zeros((1, 1, 3), np.float32), radius=1, sigma_distance=1).degrees.round(2).tolist()
+    [0.37, 0.74, 0.37]
     """
 
     def __init__(self, features: np.ndarray, radius: float, sigma_distance: float) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from enhstream.errors import PoolError, StageError, UserError
 
 try:
-    from distributed import Client, KilledWorker, wait
+    from distributed import Client, KilledWorker
     from distributed.comm import CommClosedError
 except ImportError:
     raise UserError("--scheduler needs Dask: install it with pip install 'enhstream[cluster]'") from None
@@ -38,7 +38,7 @@ def workers_of(address: str, wrapper: Callable[..., Any]) -> Iterator[list[Calla
             alone_since = monotonic()
             while not future.done():
                 with suppress(TimeoutError):
-                    wait(future, timeout=1)
+                    future.exception(timeout=1)
                 if future.done() or client.nthreads():
                     alone_since = monotonic()
                 elif monotonic() - alone_since > RETURN_SECONDS:

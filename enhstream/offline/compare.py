@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from enhstream.api.shortcuts import segment
 from enhstream.vision.resample import fitted, nearest, resized
 
-TWO_WAY = ("guided", "people", "ncut", "psc", "enhanced")
+TWO_WAY = ("guided", "people", "adaptive", "ncut", "psc", "enhanced")
 MANY_WAY = ("kway", "kmeans", "kmedoids", "meanshift")
 _SIDE = 480
 _SEED_COLOURS = np.array([(60, 60, 60), (0, 200, 110), (225, 70, 50)], np.uint8)

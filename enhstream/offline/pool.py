@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager, suppress
@@ -46,15 +46,22 @@ class Pool:
             ordered.append(self.submit(partial(function, task), lane))
             running[ordered[-1]] = lane
             if len(running) == self.size:
-                del running[wait(running, return_when=FIRST_COMPLETED).done.pop()]
+                del running[first_done(running)]
             while ordered and ordered[0].done():
                 yield ordered.popleft().result()
-        yield from (future.result() for future in ordered)
+        yield from (first_done([future]).result() for future in ordered)
 
     def close(self) -> None:
         """Drop the calls that have not begun, and wait for none."""
         for queue, _ in self._lanes:
             queue.shutdown(wait=False, cancel_futures=True)
+
+
+def first_done(futures: Collection[Future[Result]]) -> Future[Result]:
+    """Waits in short spells, since a wait without end can miss Ctrl-C."""
+    while not (done := wait(futures, 0.5, FIRST_COMPLETED).done):
+        continue
+    return done.pop()
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from enhstream.errors import UserError
 from enhstream.graph.density import color_bins, color_density, color_log_odds
+from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.resize import working_picture
 from enhstream.stream.frame import Frame, Stream
-from enhstream.stream.stage import Stage
 from enhstream.vision import tracks
 from enhstream.vision.blobs import border
 from enhstream.vision.resample import warped
@@ -20,7 +20,7 @@ _LEAST_LIKENESS = 0.12
 _HIGHEST_ID = 65_535
 
 
-class Align(Stage):
+class Align(Rehearsed):
     """Give the same thing the same label as in the previous frame.
 
     The two sides of `scores` are swapped when overlap and colour say that they have changed places, unless a

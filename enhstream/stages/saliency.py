@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Self
 
+import cv2
 import numpy as np
 from pydantic import Field, model_validator
 
@@ -11,9 +12,9 @@ from enhstream.stream.commands import Request
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
 from enhstream.vision.change import is_blank
-from enhstream.vision.network import ours
+from enhstream.vision.network import chance_of, ours
 from enhstream.vision.resample import resized, warped
-from enhstream.vision.subject import first_look
+from enhstream.vision.stills import first_look
 from enhstream.vision.user_model import UserModel
 
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -21,7 +22,7 @@ _Positive = Annotated[float, Field(gt=0)]
 
 
 class Saliency(Stage):
-    """Estimate what stands out, with a tiny network.
+    """Estimate what stands out, with a small network.
 
     Our own network's result is also the layer `guess`: a prior that motion and memory may overrule.
     A `model` takes one RGB picture, and its first output is a map of chances or logits for each class.
@@ -46,13 +47,12 @@ class Saliency(Stage):
     )
     every: int = Field(
         6,
-        ge=1,
+        ge=0,
         le=30,
-        description="Run our network on every n-th frame, and carry its result along `flow` between.",
+        description="Run our network on every n-th frame, and carry its result along `flow` between. "
+        "With 0, only a still and the first frame of each scene get a prior.",
     )
-    mirror_too: bool = Field(
-        False, description="Always average with the mirrored picture's result, not only at first."
-    )
+    mirror_too: bool = Field(False, description="Average with the result for the mirrored picture.")
 
     _prior: np.ndarray | None = None
     _age: int = 0
@@ -76,7 +76,7 @@ class Saliency(Stage):
         if self.model:
             self._by_model(np.zeros((8, 8, 3), np.uint8), (8, 8))
         else:
-            ours("subject")
+            ours("stills")
 
     def reset(self) -> None:
         self._prior = None
@@ -85,6 +85,8 @@ class Saliency(Stage):
         self.reset()  # a choice is made among what stands out now
 
     def process(self, frame: Frame) -> Frame:
+        if not (self.model or self.every or self._prior is None):
+            return frame
         small, self._age = frame["small"], self._age + 1
         carries = "flow" in frame and not self.model
         if (
@@ -100,14 +102,12 @@ class Saliency(Stage):
 
     def _estimate(self, frame: Frame) -> np.ndarray:
         small = frame["small"]
-        if not self.model:
-            return first_look(small, self.mirror_too or self._prior is None)
-        prior = self._by_model(frame.image, small.shape)
-        return (
-            (prior + self._by_model(frame.image[:, ::-1], small.shape)[:, ::-1]) / 2
-            if self.mirror_too
-            else prior
-        )
+
+        def look(picture: np.ndarray) -> np.ndarray:
+            return self._by_model(picture, small.shape) if self.model else chance_of(first_look(picture))
+
+        prior = look(picture := frame.image if self.model else small)
+        return (prior + look(cv2.flip(picture, 1))[:, ::-1]) / 2 if self.mirror_too else prior
 
     def _by_model(self, picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         assert self.model

@@ -76,8 +76,10 @@ class Upscale(Rehearsed):
 
     def _enlarge(self, frame: Frame, scores: np.ndarray) -> np.ndarray:
         cover, small = coverage(scores), working_picture(frame, scores.shape)
-        sizes = np.geomspace(max(scores.shape), max(frame.image.shape[:2]), self.passes + 1)
-        for size in sizes[1:-1]:
+        for done in range(1, self.passes):
+            size = max(scores.shape) * (max(frame.image.shape[:2]) / max(scores.shape)) ** (
+                done / self.passes
+            )
             larger = resized(frame.image, fitted(frame.image.shape, round(size)))
             alpha = matte(cover, small, larger, self.radius, self.trust, self.sharpness / 2)
             cover, small = alpha * np.float32(1 / 255), larger

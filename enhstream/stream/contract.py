@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from enhstream.errors import Misuse
-from enhstream.layers import IMAGE, LAYERS, Shape
-from enhstream.stream.frame import Frame, jsonable, read_only
+from enhstream.layers import IMAGE, LAYERS, Shape, read_only
+from enhstream.stream.frame import Frame, jsonable
 from enhstream.stream.stage import Stage
 
 

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
+from math import inf
 from time import perf_counter, time
 
 from enhstream.errors import StageError, UserError, blame
@@ -21,6 +22,8 @@ from enhstream.stream.wire import Signal
 FILE_WINDOW = 6
 FILE_WINDOW_PIXELS = 40_000_000
 """A file's window is narrower when its frames are so large that it would hold more than this."""
+UNWATCHED_SECONDS = 0.5
+"""The time between the frames of a live stream that nobody needs."""
 
 
 class Feeder:
@@ -37,6 +40,7 @@ class Feeder:
         send: Callable[[Message], None],
         stats: Stats,
         limit: int | None,
+        is_unwatched: Callable[[], bool],
     ) -> None:
         self.name, self.source, self.stats = name, source, stats
         self.stream: Stream | None = None
@@ -46,14 +50,14 @@ class Feeder:
         """Whether to wait for commands once a file has ended."""
         self.holding = self.is_steered = False
         self.thread = threading.Thread(target=self._run, name=name, daemon=True)
-        self._sides, self._send = sides, send
+        self._sides, self._send, self._is_unwatched = sides, send, is_unwatched
         self._left = limit
         self._changed = threading.Condition()
         self._in_flight: deque[tuple[float, bool]] = deque()  # capture times, and whether sent again
         self._window = 1
         self._newest: tuple[Packet, float] | None = None
         self._last: Packet | None = None
-        self._sent = 0
+        self._sent, self._sent_at, self._skips = 0, -inf, False
         self._commands: list[Command] = []
         self._streaming = False
         self._stopped = False
@@ -120,6 +124,8 @@ class Feeder:
                 if self._stopped:
                     return
                 started = perf_counter()
+        if self._streaming:
+            self._mark(End())
 
     def _offer(self, frame: Frame, started: float) -> None:
         now = perf_counter()
@@ -139,15 +145,22 @@ class Feeder:
         with self._changed:
             self._window = self.source.window or (1 if self.stream.live else min(FILE_WINDOW, fitting))
             if self._newest:
-                self.stats.dropped += 1
+                self.stats.unwatched += self._skips
+                self.stats.dropped += not self._skips
                 self._commands[:0] = self._newest[0].commands()
             self._newest = packet, now - age
+            is_early = (
+                self.stream.live and not self.source.on_demand and now < self._sent_at + UNWATCHED_SECONDS
+            )
+            self._skips = is_early and not (self._left or self._commands) and self._is_unwatched()
             self._spend()
             if self.source.on_demand or not self.stream.live:
                 self._changed.wait_for(lambda: self._stopped or len(self._in_flight) < self._window)
 
     def _mark(self, message: Stream | End) -> None:
         with self._changed:
+            self._skips = False  # the last frame stays on the page
+            self._spend()
             self._changed.wait_for(lambda: self._stopped or not self._newest)
             if self._stopped:
                 return
@@ -156,7 +169,7 @@ class Feeder:
             if isinstance(message, Stream):
                 if self._left is not None and not message.still:
                     message = replace(message, frames=min(self._left, message.frames or self._left))
-                self.stream, self._streaming = message, True
+                self.stream, self._streaming, self._sent_at = message, True, -inf
                 self.stats.streams += 1
                 self._send(message)
 
@@ -167,7 +180,7 @@ class Feeder:
         self._send(end)
 
     def _spend(self) -> None:
-        if self._stopped or not self._newest or len(self._in_flight) >= self._window:
+        if self._stopped or self._skips or not self._newest or len(self._in_flight) >= self._window:
             return
         (packet, captured), self._newest = self._newest, None
         self._dispatch(packet, captured)
@@ -177,7 +190,7 @@ class Feeder:
                 self._finish(complete=True)
 
     def _dispatch(self, packet: Packet, captured: float) -> None:
-        self._sent += 1
+        self._sent, self._sent_at = self._sent + 1, perf_counter()
         self._last = packet = packet.commanded(self._commands)._replace(number=self._sent)
         self._commands.clear()
         self._in_flight.append((captured, packet.again))

@@ -10,15 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from enhstream.layers import BUILT_IN_INFO
-
-
-def read_only(array: np.ndarray) -> np.ndarray:
-    view = np.ascontiguousarray(array)
-    if view.flags.writeable:
-        view = view.view()
-        view.flags.writeable = False
-    return view
+from enhstream.layers import BUILT_IN_INFO, read_only
 
 
 def jsonable(value: Any) -> Any:

@@ -12,7 +12,7 @@ import zmq
 
 from enhstream.errors import StageError, UserError, blame
 from enhstream.stream import registry
-from enhstream.stream.commands import Command, Set
+from enhstream.stream.commands import Command, Request, Set
 from enhstream.stream.config import Config
 from enhstream.stream.feeder import Feeder
 from enhstream.stream.host import RUNNER, Edge, Host, send_on
@@ -54,9 +54,11 @@ class Runner:
                 self._running[entry.name].ask_permission()  # type: ignore[attr-defined]
         self._tree = config.below(config.source.name)
         self._sides = Sides(config, (entry.name for entry in self._tree), Runner)
-        self.feeder = Feeder(config.source.name, source, self._sides, self._send, self.totals, limit)
+        self.feeder = Feeder(
+            config.source.name, source, self._sides, self._send, self.totals, limit, self._is_unwatched
+        )
         self._outputs: dict[Edge, Link] = {}
-        self._stop_asked = False
+        self._stop_asked = self._has_request = False
         self._trial = Trial(config)
         self._setting = threading.Lock()
         for command in commands:
@@ -79,6 +81,8 @@ class Runner:
                 self.config = self.config.with_command(command)
                 self._shown = self.config.build()
                 self._sides.command([command])
+            elif isinstance(command, Request) or not command.scene_only:
+                self._has_request = isinstance(command, Request)
             self.feeder.command(command)
 
     def stats(self) -> dict[str, Any]:
@@ -139,6 +143,12 @@ class Runner:
             raise error
         self.totals.rejected = sum(getattr(self._running[entry.name], "rejected", 0) for entry in self._tree)
         return self.totals
+
+    def _is_unwatched(self) -> bool:
+        """What the user has asked for, such as a subject to follow, needs every frame even then."""
+        stages = [self._running[entry.name] for entry in self._tree if entry.after]
+        has_sink = any(isinstance(stage, Sink) for stage in stages)
+        return has_sink and not self._has_request and all(stage.may_skip_frames for stage in stages)
 
     def _send(self, message: Message) -> None:
         send_on(self._outputs, message)

@@ -89,6 +89,11 @@ class Stage(BaseModel):
         return ()
 
     @property
+    def may_skip_frames(self) -> bool:
+        """Whether it can do without most frames just now. A live run slows down while every stage says so."""
+        return type(self).__module__.startswith("enhstream.")  # a plugin may act on what it sees
+
+    @property
     def draws_transparency(self) -> bool:
         """Whether the `picture` that it gives is RGBA."""
         return False
@@ -209,6 +214,10 @@ class Sink(Stage):
 
     def reads(self) -> frozenset[str]:
         return super().reads() | {"picture"}
+
+    @property
+    def may_skip_frames(self) -> bool:
+        return False
 
     @property
     def wants_sound(self) -> bool:

@@ -26,6 +26,8 @@ class Stats:
         """Finished by every branch."""
         self.dropped = 0
         """Live frames passed over for newer ones."""
+        self.unwatched = 0
+        """Live frames passed over because nothing showed or stored them."""
         self.dropped_by: Counter[str] = Counter()
         """How many of the frames each stage let go no further."""
         self.streams = 0
@@ -80,6 +82,7 @@ class Stats:
         return {
             "frames": count,
             "dropped": self.dropped,
+            "unwatched": self.unwatched,
             "dropped_by": dropped_by,
             "rejected": self.rejected,
             "notice": self.notice,

@@ -13,7 +13,11 @@ _INK = 48
 
 
 def backdrop_colour(small: np.ndarray, subject: np.ndarray) -> tuple[float, ...] | None:
-    """The colour along the picture's sides where the subject is not, if that is all one."""
+    """The colour along an H×W×3 picture's sides, away from the H×W bool `subject`, if that is all one.
+
+    >>> [*map(int, backdrop_colour(np.full((5, 5, 3), 250, np.uint8), np.eye(5, dtype=bool)))]
+    [250, 250, 250]
+    """
     colours = border(small)[~border(subject)]
     if not len(colours):
         return None
@@ -22,9 +26,14 @@ def backdrop_colour(small: np.ndarray, subject: np.ndarray) -> tuple[float, ...]
 
 
 def keyed(alpha: np.ndarray, image: np.ndarray, colour: tuple[float, ...], reach: int) -> np.ndarray:
-    """`alpha` with the strokes that it touches, and without the backdrop within `reach` of its outline.
+    """H×W uint8 `alpha` with the strokes that it touches, less the backdrop `reach` pixels from its outline.
 
     Deeper inside, the mask is trusted: a product may well have the backdrop's colour.
+
+    >>> image = cv2.line(np.full((21, 21, 3), 255, np.uint8), (2, 2), (18, 18), (0, 0, 0))
+    >>> rough = cv2.line(np.zeros((21, 21), np.uint8), (2, 2), (18, 18), 255, 3)
+    >>> keyed(rough, image, (255, 255, 255), reach=3)[10, 9:12].tolist()
+    [0, 255, 0]
     """
     red, green, blue = cv2.split(cv2.absdiff(image, (*colour, 0)))  # type: ignore[call-overload]
     ink = cv2.max(cv2.max(red, green), blue)

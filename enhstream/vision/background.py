@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from enhstream.vision.change import exposure
+from enhstream.vision.network import brightening
 
 PLANES = 7
 """Red, green and blue; the last mask; and how red, green and blue differ from the background."""
 NEUTRAL = 128
 """The level at which a plane other than the picture's says nothing."""
 
-_WHITE, _MOST_GAIN = 230, 8
 _NEAR = np.ones((5, 5), np.uint8)
 
 
@@ -45,9 +45,7 @@ def planes(picture: np.ndarray, past: Background | None) -> np.ndarray:
     >>> planes(np.full((1, 1, 3), 46, np.uint8), None).tolist()
     [[[230, 230, 230, 128, 128, 128, 128]]]
     """
-    levels = picture[::6, ::6].ravel()
-    brightest = np.partition(levels, rank := len(levels) * 98 // 100)[rank]
-    gain = min(max(_WHITE / max(int(brightest), 1), 1), _MOST_GAIN)
+    gain = brightening(picture, step=6, share=0.98)
     bright = cv2.convertScaleAbs(picture, alpha=gain)
     if past is None:
         return cv2.merge([bright, np.full((*picture.shape[:2], PLANES - 3), NEUTRAL, np.uint8)])

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from enhstream.graph.jit import kernel
-from enhstream.vision.resample import frozen
+from enhstream.layers import read_only
 
 _DARKEST_SHADOW = 0.52
 """A shadow leaves at least this share of the light."""
@@ -12,13 +12,21 @@ _LEAST_CONTRAST = 16
 
 
 def is_blank(picture: np.ndarray) -> bool:
-    """Whether an H×W×3 picture shows nothing, as in a fade or a flash."""
+    """Whether an H×W×3 picture shows nothing, as in a fade or a flash.
+
+    >>> is_blank(np.full((9, 9, 3), 255, np.uint8))
+    True
+    """
     ranges = (cv2.minMaxLoc(channel)[:2] for channel in cv2.split(cv2.blur(picture, (3, 3))))
     return all(brightest - darkest < _LEAST_CONTRAST for darkest, brightest in ranges)
 
 
 def exposure(picture: np.ndarray, reference: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:
-    """The gain, for each channel, that turns `reference` into `picture` over most of the scene."""
+    """The gain, for each channel, that turns the H×W×3 `reference` into `picture` over most of `where`.
+
+    >>> exposure(np.full((20, 20, 3), 196, np.uint8), np.full((20, 20, 3), 96, np.uint8)).tolist()
+    [2.0, 2.0, 2.0]
+    """
     ratios = (picture[::5, ::5] + np.float32(4)) / (reference[::5, ::5] + np.float32(4))
     ratios = ratios.reshape(-1, 3) if where is None else ratios[where[::5, ::5]]
     middle = len(ratios) // 2
@@ -34,7 +42,7 @@ def differences(
     >>> [differences(seen, wall)[1].item() > 1 for seen in (shadow, hand)]
     [False, True]
     """
-    return _differences(frozen(picture), np.asarray(reference, np.float32), np.asarray(gain, np.float32))
+    return _differences(read_only(picture), np.asarray(reference, np.float32), np.asarray(gain, np.float32))
 
 
 @kernel(fastmath=True)
@@ -60,12 +68,20 @@ def _differences(
 
 
 def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    """0 at `low`, rising to 1 at `high`."""
+    """0 at `low`, rising to 1 at `high`.
+
+    >>> ramp(np.array([0, 3, 9], np.float32), 2, 4).tolist()
+    [0.0, 0.5, 1.0]
+    """
     return np.clip((values - np.float32(low)) * np.float32(1 / (high - low)), 0, 1)
 
 
 def quantile(plane: np.ndarray, share: float) -> float:
-    """A quick estimate, from every fourth row and column."""
+    """A quick estimate for an H×W plane, from every fourth row and column. `share` is from 0 to 1.
+
+    >>> quantile(np.arange(100.0)[None], 0.5)
+    48.0
+    """
     sample = plane[::4, ::4].ravel()
     rank = min(int(share * sample.size), sample.size - 1)
     return float(np.partition(sample, rank)[rank])

@@ -4,42 +4,68 @@ import cv2
 import numpy as np
 
 from enhstream.graph.jit import kernel
+from enhstream.layers import read_only
 from enhstream.vision.fringe import own_colours
-from enhstream.vision.resample import fitted, frozen, resized
+from enhstream.vision.resample import fitted, resized, squeezed
 
 _BLUR_SIZE = 160
+_RUN = 128
+"""Pixels. Most runs of this length are all subject or all background, and need no blending."""
 
 
 def tinted(image: np.ndarray, alpha: np.ndarray, colour: tuple[int, int, int], strength: float) -> np.ndarray:
-    """The picture with the subject washed in `colour`, and outlined where its edge is soft."""
-    return _tint(frozen(image), frozen(alpha), np.array(colour, np.uint16), np.uint16(257 * strength))
+    """The picture with the subject washed in `colour` by `strength` (0 to 1), and a line at its soft edge.
+
+    >>> tinted(np.zeros((1, 2, 3), np.uint8), np.array([[0, 255]], np.uint8), (0, 200, 0), 0.5).tolist()
+    [[[0, 0, 0], [0, 99, 0]]]
+    """
+    return _tint(read_only(image), read_only(alpha), np.array(colour, np.uint16), np.uint16(257 * strength))
 
 
 def cut_out(image: np.ndarray, alpha: np.ndarray) -> np.ndarray:
-    """RGBA. Fully transparent pixels are black, so the file does not hold the background."""
+    """H×W×4 RGBA. Fully transparent pixels are black, so the file does not hold the background.
+
+    >>> cut_out(np.full((1, 2, 3), 90, np.uint8), np.array([[0, 255]], np.uint8)).tolist()
+    [[[0, 0, 0, 0], [90, 90, 90, 255]]]
+    """
     result = cv2.cvtColor(own_colours(image, alpha), cv2.COLOR_RGB2RGBA)
     cv2.insertChannel(alpha, result, 3)
     return cv2.copyTo(result, alpha)
 
 
 def before(image: np.ndarray, alpha: np.ndarray, background: np.ndarray) -> np.ndarray:
-    """The subject before `background`, which is written over."""
-    _blend(own_colours(image, alpha), frozen(alpha), background)
+    """The subject before `background`, which is written over.
+
+    >>> image, alpha = np.full((1, 3, 3), 200, np.uint8), np.array([[0, 128, 255]], np.uint8)
+    >>> before(image, alpha, np.zeros_like(image))[0, :, 0].tolist()
+    [0, 100, 200]
+    """
+    _blend(own_colours(image, alpha), read_only(alpha), background)
     return background
 
 
 def blurred_background(image: np.ndarray, alpha: np.ndarray, radius: float) -> np.ndarray:
-    """The picture out of focus by `radius` of its longest side, with no glow of the subject's colours."""
+    """The picture out of focus by `radius` of its longest side, with no glow of the subject's colours.
+
+    >>> alpha = np.pad(np.full((2, 2), 255, np.uint8), 9)
+    >>> int(blurred_background(cv2.merge([alpha] * 3), alpha, radius=0.1).max())
+    0
+    """
     shape = fitted(image.shape, _BLUR_SIZE)
-    weight = np.float32(1.001) - resized(alpha, shape) * np.float32(1 / 255)
-    weighted = cv2.merge([plane * weight for plane in cv2.split(resized(image, shape))] + [weight])
-    spread = cv2.GaussianBlur(weighted, (0, 0), radius * max(shape))
-    small = (spread[..., :3] / spread[..., 3:] + 0.5).astype(np.uint8)
+    weight = 255 - squeezed(alpha, shape) + np.float32(0.25)
+    colours = cv2.cvtColor(squeezed(image, shape), cv2.COLOR_RGB2RGBA)
+    spread = cv2.GaussianBlur(colours * cv2.merge([weight] * 4), (0, 0), radius * max(shape))
+    total = cv2.merge([cv2.extractChannel(spread, 3)] * 3)
+    small = cv2.divide(cv2.cvtColor(spread, cv2.COLOR_RGBA2RGB), total, scale=255, dtype=cv2.CV_8U)
     return resized(small, image.shape)
 
 
 def opaque(picture: np.ndarray, behind: np.ndarray | None = None) -> np.ndarray:
-    """A new RGB array of a grey, RGB or RGBA picture, by default on black."""
+    """A new RGB array of a grey, RGB or RGBA picture, by default on black.
+
+    >>> opaque(np.array([[[200, 200, 200, 51]]], np.uint8)).tolist()
+    [[[40, 40, 40]]]
+    """
     if picture.shape[2:] != (4,):
         return picture.copy() if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
     colours, cover = cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB), picture[..., 3] * np.float32(1 / 255)
@@ -47,7 +73,11 @@ def opaque(picture: np.ndarray, behind: np.ndarray | None = None) -> np.ndarray:
 
 
 def covering(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The middle of `picture`, scaled to fill `shape` without stretching."""
+    """The middle of `picture`, scaled to fill `shape` without stretching.
+
+    >>> covering(np.array([[1, 2, 3]], np.uint8), (2, 2)).tolist()
+    [[2, 2], [2, 2]]
+    """
     scale = min(picture.shape[0] / shape[0], picture.shape[1] / shape[1])
     rows, columns = max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
     top, left = (picture.shape[0] - rows) // 2, (picture.shape[1] - columns) // 2
@@ -72,10 +102,17 @@ def _tint(image: np.ndarray, alpha: np.ndarray, colour: np.ndarray, strength: np
 
 @kernel
 def _blend(colours: np.ndarray, alpha: np.ndarray, target: np.ndarray) -> None:
-    covers, front, back = alpha.reshape(-1), colours.reshape(-1), target.reshape(-1)
-    for i in range(len(covers)):
-        cover = np.uint16(covers[i])
-        cover, rest = np.uint16(cover + (cover >> 7)), np.uint16(256 - cover - (cover >> 7))
-        back[3 * i] = np.uint16(front[3 * i] * cover + back[3 * i] * rest) >> 8
-        back[3 * i + 1] = np.uint16(front[3 * i + 1] * cover + back[3 * i + 1] * rest) >> 8
-        back[3 * i + 2] = np.uint16(front[3 * i + 2] * cover + back[3 * i + 2] * rest) >> 8
+    for y, start in np.ndindex(len(alpha), -(-alpha.shape[1] // _RUN)):
+        covers = alpha[y, start * _RUN : (start + 1) * _RUN]
+        front, back = colours[y].reshape(-1)[3 * start * _RUN :], target[y].reshape(-1)[3 * start * _RUN :]
+        least, most = np.uint8(255), np.uint8(0)
+        for i in range(len(covers)):
+            least, most = least & covers[i], most | covers[i]
+        for i in range(3 * len(covers) if least == 255 else 0):
+            back[i] = front[i]
+        for i in range(len(covers) if most and least < 255 else 0):
+            cover = np.uint16(covers[i])
+            cover, rest = np.uint16(cover + (cover >> 7)), np.uint16(256 - cover - (cover >> 7))
+            back[3 * i] = np.uint16(front[3 * i] * cover + back[3 * i] * rest) >> 8
+            back[3 * i + 1] = np.uint16(front[3 * i + 1] * cover + back[3 * i + 1] * rest) >> 8
+            back[3 * i + 2] = np.uint16(front[3 * i + 2] * cover + back[3 * i + 2] * rest) >> 8

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from enhstream.graph.jit import kernel
-from enhstream.vision.resample import frozen
+from enhstream.layers import read_only
 
 _DIRECTIONS = np.array([(np.sin(turn), np.cos(turn)) for turn in np.arange(8) * np.pi / 4])
 
@@ -22,7 +22,7 @@ def own_colours(image: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     rim = max(3, round(max(alpha.shape) / 400))
     depth = cv2.blur(alpha, (2 * rim + 1,) * 2)
     offsets = np.rint(np.concatenate([_DIRECTIONS * (rim + 1), _DIRECTIONS * (2 * rim)])).astype(np.int64)
-    return _unmix(frozen(image), frozen(alpha), depth, offsets, rim)
+    return _unmix(read_only(image), read_only(alpha), depth, offsets, rim)
 
 
 @kernel(fastmath=True)
@@ -34,7 +34,7 @@ def _unmix(
     result = image.copy()
     sides, found_at = np.empty((width // cell + 1, 2, 3), np.float32), np.full(width // cell + 1, -1)
     for y in range(height):
-        covers, depths = alpha[y], depth[y]
+        covers, depths, row = alpha[y], depth[y], y // cell
         for start in range(0, width, 32):
             on_rim = False
             for x in range(np.uint64(start), np.uint64(min(start + 32, width))):  # most runs are passed over
@@ -42,9 +42,9 @@ def _unmix(
             for x in range(start, min(start + 32, width) if on_rim else start):
                 if covers[x] == 0 or depths[x] == 255:
                     continue
-                at = x // cell
-                if found_at[at] != y // cell:
-                    found_at[at] = y // cell
+                at = np.uint32(x) // np.uint32(cell)
+                if found_at[at] != row:
+                    found_at[at] = row
                     _find_sides(image, alpha, depth, offsets, y, x, sides[at])
                 along, length = 0.0, 400.0  # sides that are much alike say little
                 for c in range(3):
@@ -70,17 +70,25 @@ def _find_sides(
     sides: np.ndarray,
 ) -> None:
     """The mean colours further in and further out. The pixel's own counts a little, for thin things."""
-    inside = outside = 1e-4
-    for c in range(3):
-        sides[0, c] = sides[1, c] = inside * image[y, x, c]
+    red, green, blue = image[y, x, 0] * 1e-4, image[y, x, 1] * 1e-4, image[y, x, 2] * 1e-4
+    inside, outside = (red, green, blue, 1e-4), (red, green, blue, 1e-4)
     for offset in range(len(offsets)):
-        v = min(max(y + offsets[offset, 0], 0), alpha.shape[0] - 1)
-        u = min(max(x + offsets[offset, 1], 0), alpha.shape[1] - 1)
-        deep, cover = depth[v, u] / 255, alpha[v, u] / 255
+        v = np.uint64(min(max(y + offsets[offset, 0], 0), alpha.shape[0] - 1))
+        u = np.uint64(min(max(x + offsets[offset, 1], 0), alpha.shape[1] - 1))
+        deep, cover = depth[v, u] * (1 / 255), alpha[v, u] * (1 / 255)
         inner, outer = (deep * cover) ** 4, ((1 - deep) * (1 - cover)) ** 4
-        inside, outside = inside + inner, outside + outer
-        for c in range(3):
-            sides[0, c] += inner * image[v, u, c]
-            sides[1, c] += outer * image[v, u, c]
+        red, green, blue = float(image[v, u, 0]), float(image[v, u, 1]), float(image[v, u, 2])
+        inside = (
+            inside[0] + inner * red,
+            inside[1] + inner * green,
+            inside[2] + inner * blue,
+            inside[3] + inner,
+        )
+        outside = (
+            outside[0] + outer * red,
+            outside[1] + outer * green,
+            outside[2] + outer * blue,
+            outside[3] + outer,
+        )
     for c in range(3):
-        sides[0, c], sides[1, c] = sides[0, c] / inside, sides[1, c] / outside
+        sides[0, c], sides[1, c] = inside[c] / inside[3], outside[c] / outside[3]

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from enhstream.graph.jit import kernel
+from enhstream.layers import read_only
 from enhstream.vision.background import NEUTRAL, Background
 from enhstream.vision.motion import Movement
-from enhstream.vision.resample import frozen, positions, warped
+from enhstream.vision.resample import positions, warped
 
 PLANES = 6
 """Brightness and colour against the background; how well that is known; speed; mean speed; `motion`."""
@@ -55,7 +56,7 @@ class History(NamedTuple):
         rate = max(rates.speed, 1 / (self.frames + 1))
         mean_speed = cv2.addWeighted(speed, rate, warped(self.mean_speed, moved.flow), 1 - rate, 0)
         arrays = picture, background.colours, seen, speed, mean_speed, moved.motion
-        planes = _planes(*map(frozen, arrays), np.float32(1 / gain))
+        planes = _planes(*map(read_only, arrays), np.float32(1 / gain))
         return History(background, seen, mean_speed, self.frames + 1), planes
 
     def corrected(self, subject: np.ndarray) -> "History":

@@ -14,9 +14,10 @@ import numpy as np
 
 from enhstream.errors import UserError
 from enhstream.vision import network
+from enhstream.vision.network import brightening
 from enhstream.vision.people import find_people
 from enhstream.vision.resample import fitted, resized
-from enhstream.vision.subject import KEY_SIDE, Sight, brightening
+from enhstream.vision.subject import KEY_SIDE, Sight
 
 log = logging.getLogger("enhstream")
 
@@ -32,16 +33,25 @@ Example = tuple[np.ndarray, np.ndarray]
 
 
 def example(image: np.ndarray, truth: np.ndarray) -> Example:
+    """The H×W×3 picture and its H×W bool mask, as a model keeps them.
+
+    >>> [part.shape for part in example(np.zeros((400, 800, 3), np.uint8), np.zeros((400, 800), bool))]
+    [(80, 160, 3), (80, 160)]
+    """
     shape = fitted(image.shape, SIZE)
     return resized(image, shape), resized(truth * np.uint8(255), shape)
 
 
 def features(picture: np.ndarray) -> np.ndarray:
-    """H×W×F float32: what the two networks say, and colour, by itself and against what stands out."""
+    """H×W×F float32: what the small networks say, and colour, by itself and against what stands out.
+
+    >>> features(np.zeros((30, 40, 3), np.uint8)).shape
+    (30, 40, 52)
+    """
     size, gain = picture.shape[1::-1], brightening(picture)
     sight = Sight(picture, np.zeros(picture.shape[:2], np.float32), gain)
     salient, keys = sight.look(sight.whole)
-    people = network.chance_of(find_people(picture, None)[0])
+    people = network.chance_of(find_people(picture)[0])
     lab = cv2.cvtColor(cv2.convertScaleAbs(picture, alpha=gain), cv2.COLOR_RGB2Lab).astype(np.float32)
     shares = (picture[..., :2] + np.float32(4)) / (picture.sum(2, np.float32, keepdims=True) + 12)
     colours = np.dstack([lab, 400 * shares])
@@ -132,7 +142,13 @@ class Learned(NamedTuple):
 
 
 def sampled(one: Example, among: int) -> np.ndarray:
-    """Rows of features and then the mask's level, from an example in several lights, and mirrored."""
+    """Rows of features and then the mask's level, from an example in several lights, and mirrored.
+
+    Each of `among` examples gets an equal share of the rows.
+
+    >>> sampled((np.zeros((30, 40, 3), np.uint8), np.eye(30, 40, dtype=np.uint8) * 255), among=100).shape
+    (360, 53)
+    """
     (picture, mask), random = one, np.random.default_rng(int(one[0].sum()))
     rows, lights = [], max(2, min(8, 100 // among))
     for light in range(lights):
@@ -148,4 +164,4 @@ def sampled(one: Example, among: int) -> np.ndarray:
 
 
 def _features_name() -> str:
-    return f"{_FEATURES_VERSION} {network.digest('subject')} {network.digest('people')}"
+    return f"{_FEATURES_VERSION} {network.digest()}"

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from enhstream.graph.jit import kernel
-from enhstream.vision.resample import frozen
+from enhstream.layers import read_only
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _HAIR_CONTRAST = 1.3
@@ -16,12 +16,16 @@ _HAIR_CONTRAST = 1.3
 
 
 def coverage(scores: np.ndarray) -> np.ndarray:
-    """Scores as 0 or 1, but on the outline as the share of each pixel that lies above 0.5."""
+    """H×W float32 scores as 0 or 1, but on the outline as the share of each pixel that lies above 0.5.
+
+    >>> coverage(np.array([[0.1, 0.25, 0.5, 0.75, 0.9]], np.float32)).tolist()
+    [[0.0, 0.0, 0.5, 1.0, 1.0]]
+    """
     inside = (scores > 0.5).view(np.uint8)
-    outline = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, _NEIGHBOURS).view(bool)
-    rise = cv2.morphologyEx(scores, cv2.MORPH_GRADIENT, _NEIGHBOURS)
+    outline = np.flatnonzero(_near_outline(inside, 1).view(bool))
+    rise = cv2.morphologyEx(scores, cv2.MORPH_GRADIENT, _NEIGHBOURS).take(outline)
     share = inside.astype(np.float32)
-    share[outline] = np.clip(0.5 + 1.5 * (scores[outline] - 0.5) / rise[outline], 0, 1)
+    share.put(outline, np.clip(0.5 + 1.5 * (scores.take(outline) - 0.5) / rise, 0, 1))
     return share
 
 
@@ -39,19 +43,22 @@ def matte(
     `radius` is that of the fit, in small pixels. `trust` weighs the fit against plain interpolation, and
     `sharpness` is the contrast then given to the result, which removes the fit's halo. Within `hair` small
     pixels of the outline, alpha comes from colour alone wherever that tells the two sides apart.
+
+    >>> image = np.dstack([200 * (np.indices((8, 16))[1] > 6).astype(np.uint8)] * 3)
+    >>> small = cv2.resize(image, (4, 2), interpolation=cv2.INTER_AREA)
+    >>> alpha = matte(small[..., 0] / np.float32(200), small, image, radius=2, trust=1, sharpness=4)
+    >>> alpha[0, 5:9].tolist()
+    [0, 0, 255, 255]
     """
-    inside, small = (cover > 0.5).view(np.uint8), frozen(small)
-    fit, _ = _fit(cover, small, _near_outline(inside, radius), np.zeros_like(inside), radius, 1)
-    model = cv2.blur(fit, (3, 3)) * np.float32(trust)
-    model[..., 3] += np.float32(1 - trust) * cover - np.float32(0.5)
-    model *= np.float32(255 * sharpness)
+    inside, small, cover = (cover > 0.5).view(np.uint8), read_only(small), read_only(cover)
+    fit = _fit(cover, small, _near_outline(inside, radius), np.zeros_like(inside), radius, 1)
     # Only cells with a corner in the band are worked out; the others are filled.
     band = _near_outline(inside, max(hair, 1))
+    model = _model(fit, cover, cv2.dilate(band, _NEIGHBOURS), float(trust), float(sharpness))
     if hair:
         # The band is a trimap's unknown part. Fitted without its mixed pixels, alpha needs no sharpening.
-        fit, explained = _fit(cover, small, band, band, 2 * hair + 2, 2)
-        _mix(model, fit, cv2.blur(explained, (3, 3)) / cv2.blur(band * np.float32(1), (3, 3)).clip(0.1), band)
-    return _evaluate(model, band, cover, frozen(image))
+        _mix(model, _fit(cover, small, cv2.dilate(band, _NEIGHBOURS), band, 2 * hair + 2, 2), band)
+    return _evaluate(model, band, cover, read_only(image))
 
 
 def _near_outline(inside: np.ndarray, reach: int) -> np.ndarray:
@@ -59,32 +66,54 @@ def _near_outline(inside: np.ndarray, reach: int) -> np.ndarray:
 
 
 @kernel(fastmath=True)
-def _mix(model: np.ndarray, fit: np.ndarray, explained: np.ndarray, band: np.ndarray) -> None:
-    """Move `model` to `fit` as the share of the variance that the fit explains goes from 0.7 to 0.9."""
-    for y, x in np.ndindex(band.shape):
-        if band[y, x] and fit[y, x, :3].any():
-            weight = min(max((explained[y, x] - 0.7) * 5, 0), 1)
+def _model(
+    fit: np.ndarray, cover: np.ndarray, wanted: np.ndarray, trust: float, sharpness: float
+) -> np.ndarray:
+    """H×W×4, set only where wanted: the gains and the offset that turn a colour into alpha, less 128."""
+    height, width = cover.shape
+    model = np.empty((height, width, 4), np.float32)
+    for y in range(height):
+        for x in range(width):
+            if not wanted[y, x]:
+                continue
             for term in range(4):
-                soft = 255 * _HAIR_CONTRAST * (fit[y, x, term] - 0.5 * (term == 3))
-                model[y, x, term] += weight * (soft - model[y, x, term])
+                total = 0.0
+                for v in (max(y - 1, 0), y, min(y + 1, height - 1)):
+                    for u in (max(x - 1, 0), x, min(x + 1, width - 1)):
+                        total += fit[v, u, term]
+                plain = (1 - trust) * cover[y, x] - 0.5 if term == 3 else 0.0
+                model[y, x, term] = 255 * sharpness * (trust * total / 9 + plain)
+    return model
+
+
+@kernel(fastmath=True)
+def _mix(model: np.ndarray, coarse: np.ndarray, band: np.ndarray) -> None:
+    """Move `model` to a fit of half its size, as the share of variance explained goes from 0.7 to 0.9."""
+    for y in range(band.shape[0]):
+        for x in range(band.shape[1]):
+            if band[y, x]:
+                weight = min(max((coarse[y // 2, x // 2, 4] - 0.7) * 5, 0), 1)
+                for term in range(4):
+                    soft = 255 * _HAIR_CONTRAST * (coarse[y // 2, x // 2, term] - 0.5 * (term == 3))
+                    model[y, x, term] += weight * (soft - model[y, x, term])
 
 
 @kernel(fastmath=True)
 def _fit(
     cover: np.ndarray, small: np.ndarray, wanted: np.ndarray, unknown: np.ndarray, radius: int, step: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each wanted window's least-squares fit to every `step`-th pixel that is not unknown.
+) -> np.ndarray:
+    """On every `step`-th row and column, each wanted window's least-squares fit to what is not unknown.
 
-    Returns H×W×4 gains for red, green and blue with the offset, and the H×W share of variance explained.
+    Each has five terms: gains for red, green and blue, the offset, and the share of the variance explained.
     """
-    explained = np.zeros(cover.shape, np.float32)
     height, width = cover.shape
-    model = np.zeros((height, width, 4), np.float32)
+    fit = np.zeros((-(-height // step), -(-width // step), 5), np.float32)
     ridge = 16.0  # grey levels squared: edges weaker than noise are not followed
-    for y in range(height):
-        for x in range(width):
+    for row in range(fit.shape[0]):
+        for column in range(fit.shape[1]):
+            y, x = step * row, step * column
             if not wanted[y, x]:
-                model[y, x, 3] = cover[y, x]
+                fit[row, column, 3] = cover[y, x]
                 continue
             n = r = g = b = p = rr = rg = rb = gg = gb = bb = rp = gp = bp = 0.0
             for v in range(max(y - radius, 0), min(y + radius + 1, height), step):
@@ -109,34 +138,41 @@ def _fit(
             gain_r = (c_rr * rp + c_rg * gp + c_rb * bp) * scale
             gain_g = (c_rg * rp + c_gg * gp + c_gb * bp) * scale
             gain_b = (c_rb * rp + c_gb * gp + c_bb * bp) * scale
-            model[y, x, 0], model[y, x, 1], model[y, x, 2] = gain_r, gain_g, gain_b
-            model[y, x, 3] = p - gain_r * r - gain_g * g - gain_b * b
-            explained[y, x] = (gain_r * rp + gain_g * gp + gain_b * bp) / (p * (1 - p) + 1e-3)
-    return model, explained
+            fit[row, column, 0], fit[row, column, 1], fit[row, column, 2] = gain_r, gain_g, gain_b
+            fit[row, column, 3] = p - gain_r * r - gain_g * g - gain_b * b
+            fit[row, column, 4] = (gain_r * rp + gain_g * gp + gain_b * bp) / (p * (1 - p) + 1e-3)
+    return fit
 
 
 @kernel(fastmath=True)
 def _evaluate(model: np.ndarray, band: np.ndarray, cover: np.ndarray, image: np.ndarray) -> np.ndarray:
     rows, columns = cover.shape
     height, width = image.shape[:2]
-    alpha = np.zeros((height, width), np.uint8)
+    alpha = np.empty((height, width), np.uint8)
     # Cell c lies between the centres of the small columns c - 1 and c, and begins at starts[c].
     starts = np.empty(columns + 2, np.int64)
     for cell in range(columns + 2):
         starts[cell] = min(max(np.ceil((cell - 0.5) * width / columns - 0.5), 0), width)
     step = np.float32(columns / width)
     ends = np.empty((2, 4), np.float32)
+    filled, open_cells, found, found_for = np.empty(width, np.uint8), np.empty_like(starts), 0, -2
     for y in range(height):
         down = (y + 0.5) * rows / height - 0.5
-        top, bottom = max(int(np.floor(down)), 0), min(int(np.floor(down)) + 1, rows - 1)
-        lower = np.float32(down - np.floor(down))
-        for cell in range(columns + 1):
+        above = int(np.floor(down))
+        top, bottom, lower = max(above, 0), min(above + 1, rows - 1), np.float32(down - above)
+        if above != found_for:  # the rows between two small ones share their cells
+            found, found_for, filled[:] = 0, above, 0
+            for cell in range(columns + 1):
+                left, right = max(cell - 1, 0), min(cell, columns - 1)
+                if band[top, left] | band[top, right] | band[bottom, left] | band[bottom, right]:
+                    open_cells[found], found = cell, found + 1
+                elif cover[top, left] > 0.5:
+                    filled[starts[cell] : starts[cell + 1]] = 255
+        for column in range(width):
+            alpha[y, column] = filled[column]
+        for cell in open_cells[:found]:
             left, right = max(cell - 1, 0), min(cell, columns - 1)
             first, count = starts[cell], starts[cell + 1] - starts[cell]
-            if not (band[top, left] | band[top, right] | band[bottom, left] | band[bottom, right]):
-                if cover[top, left] > 0.5:
-                    alpha[y, first : first + count] = 255
-                continue
             for term in range(4):
                 ends[0, term] = model[top, left, term] * (1 - lower) + model[bottom, left, term] * lower
                 ends[1, term] = model[top, right, term] * (1 - lower) + model[bottom, right, term] * lower

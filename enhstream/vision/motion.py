@@ -17,6 +17,8 @@ _MOST_TINT = 1.6
 
 
 class Movement(NamedTuple):
+    """How one picture follows from the last."""
+
     flow: np.ndarray
     """H×W×2 float32: each pixel's (x, y) in the previous picture."""
     camera_flow: np.ndarray | None
@@ -35,6 +37,10 @@ def movement(
     """Compare two H×W×3 pictures. None if the scene has cut, which changes the share `cut` of it.
 
     `speed`, in pixels a frame, and `noise`, in grey levels, are the least that count as motion.
+
+    >>> previous = cv2.blur(np.random.default_rng(0).integers(0, 256, (80, 100, 3), np.uint8), (4, 4))
+    >>> movement(np.roll(previous, 2, axis=1), previous).flow[40, 50].round().tolist()
+    [48.0, 40.0]
     """
     if min(picture.shape[:2]) < _SMALLEST:
         return Movement.none(picture.shape)

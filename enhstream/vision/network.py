@@ -1,6 +1,8 @@
 """Run ONNX networks. `docs/model.md` describes ours."""
 
 import hashlib
+import math
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,10 +11,19 @@ import cv2
 import numpy as np
 
 WEIGHTS = Path(__file__).with_name("weights")
+SHAPES = ((160, 256), (160, 224), (192, 192), (224, 160), (256, 160))
+QUICK_SHAPES = ((128, 192), (128, 160), (160, 160), (160, 128), (192, 128))
+"""The heights and widths at which `people` and `stills` were trained."""
+
+_WHITE, _MOST_GAIN = 230, 8
 
 
 def load(model: Path) -> Any:
-    """An ONNX Runtime session on one thread, since stages already run side by side. Threads may share it."""
+    """An ONNX Runtime session on one thread, since stages already run side by side. Threads may share it.
+
+    >>> [one.name for one in load(WEIGHTS / "stills.onnx").get_inputs()]
+    ['picture']
+    """
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -24,36 +35,68 @@ def load(model: Path) -> Any:
 
 @cache
 def ours(name: str) -> Any:
-    """The session of `people` or `subject`."""
+    """The session of `people`, `stills` or `subject`.
+
+    >>> ours("people") is ours("people")
+    True
+    """
     return load(WEIGHTS / f"{name}.onnx")
 
 
-def digest(name: str) -> str:
-    """Tells one version of a network's weights from another."""
-    return hashlib.sha256((WEIGHTS / f"{name}.onnx").read_bytes()).hexdigest()
+@cache
+def digest() -> str:
+    """Tells one version of our networks from another."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(WEIGHTS.glob("*.onnx")))).hexdigest()
 
 
-def logits(name: str, planes: np.ndarray) -> np.ndarray:
-    """One of our networks' log-odds, at half the size of its H×W×C uint8 input."""
-    return ours(name).run(None, {"planes": planes})[0]
+def nearest_shape(picture: np.ndarray, shapes: Sequence[tuple[int, int]]) -> tuple[int, int]:
+    """Of some heights and widths, those whose proportions are most like the picture's.
+
+    >>> nearest_shape(np.zeros((720, 1280, 3)), SHAPES)
+    (160, 256)
+    """
+    rows, columns = picture.shape[:2]
+    return min(shapes, key=lambda shape: abs(math.log(shape[0] * columns / (shape[1] * rows))))
+
+
+def brightening(picture: np.ndarray, step: int = 3, share: float = 0.998) -> float:
+    """The gain at which a network sees a dim picture: `share` of every `step`-th pixel stays under white.
+
+    >>> brightening(np.full((9, 9, 3), 115, np.uint8))
+    2.0
+    """
+    levels = (
+        cv2.resize(picture, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_NEAREST)
+        if min(picture.shape[:2]) >= step
+        else picture
+    )
+    counts = cv2.calcHist([levels.reshape(len(levels), -1)], [0], None, [256], [0, 256])
+    brightest = int(counts.cumsum().searchsorted(share * levels.size))
+    return min(max(_WHITE / max(brightest, 1), 1), _MOST_GAIN)
 
 
 def chances(log_odds: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """At the height and width of `shape`. Enlarging the log-odds first keeps outlines between pixels."""
+    """At the height and width of `shape`. Enlarging the log-odds first keeps outlines between pixels.
+
+    >>> (chances(np.array([[-1, 9]], np.float32), (1, 4)) > 0.5).tolist()
+    [[False, True, True, True]]
+    """
     return chance_of(cv2.resize(log_odds, (shape[1], shape[0])))
 
 
 def log_odds(chance: np.ndarray, floor: float = 0.01) -> np.ndarray:
+    """Of chances from 0 to 1, with `floor` added to both sides so that certainty stays finite.
+
+    >>> log_odds(np.array([0, 0.5, 1])).round(1).tolist()
+    [-4.6, 0.0, 4.6]
+    """
     return np.log((chance + np.float32(floor)) / (np.float32(1 + floor) - chance))
 
 
 def chance_of(odds: np.ndarray) -> np.ndarray:
+    """The logistic function: from log-odds to chances from 0 to 1.
+
+    >>> chance_of(np.array([-99, 0, 99])).tolist()
+    [0.0, 0.5, 1.0]
+    """
     return 0.5 + 0.5 * np.tanh(odds / 2)
-
-
-def squeezed(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """A picture at a network's height and width, whatever its own proportions."""
-    # Interpolating to twice the size and halving is close to area averaging, at a fraction of its cost.
-    if picture.shape[0] > 1.5 * shape[0] and picture.shape[1] > 1.5 * shape[1]:
-        picture = cv2.resize(picture, (2 * shape[1], 2 * shape[0]))
-    return cv2.resize(picture, (shape[1], shape[0]))

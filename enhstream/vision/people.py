@@ -1,36 +1,72 @@
-"""Find the people in a picture, with what the last one showed."""
+"""Follow the people in a video: a small network on each frame that moves, and a larger one on key frames."""
 
-import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from enhstream.vision import network
 from enhstream.vision.background import Background, planes
-from enhstream.vision.resample import around, fitted, part_of, resized
+from enhstream.vision.resample import squeezed
+from enhstream.vision.stills import Question, first_look
 
-SHAPES = ((160, 256), (160, 224), (192, 192), (224, 160), (256, 160))
-"""The heights and widths that the network was trained at."""
 _BACKGROUND_RATE = 0.1
+_KEY_SHARE, _KEY_ODDS = 0.5, 5
+"""A key frame's say, and the limit of its log-odds: it cannot overrule what motion has made certain."""
+_NOISE, _SPECKS = 14, 5
+"""A change of fewer grey levels, or in no more pixels, is not motion."""
 
 
-def find_people(picture: np.ndarray, past: Background | None) -> tuple[np.ndarray, Background]:
-    """The log-odds of a person, at the picture's size, and the `past` of the next picture."""
-    rows, columns = picture.shape[:2]
-    shape = min(SHAPES, key=lambda shape: abs(math.log(shape[0] * columns / (shape[1] * rows))))
-    seen = network.squeezed(picture, shape)
+class KeyFrame(NamedTuple):
+    """A working picture, and the stills network's H×W log-odds of a person in it."""
+
+    picture: np.ndarray
+    odds: np.ndarray
+
+    @classmethod
+    def of(cls, picture: np.ndarray) -> "KeyFrame":
+        return cls(picture, first_look(picture, Question.PEOPLE).clip(-_KEY_ODDS, _KEY_ODDS))
+
+    def mixed_into(self, odds: np.ndarray, picture: np.ndarray) -> np.ndarray:
+        """`odds` for a later picture, moved towards the key frame's wherever that still looks the same."""
+        changed_nearby = cv2.blur(_changed(picture, self.picture), (9, 9))
+        share = cv2.subtract(64, changed_nearby) * np.float32(_KEY_SHARE / 64)  # type: ignore[call-overload]
+        return odds + share * (self.odds - odds)
+
+
+def find_people(
+    picture: np.ndarray, past: Background | None = None, key: KeyFrame | None = None
+) -> tuple[np.ndarray, Background]:
+    """H×W float32 log-odds of a person in an H×W×3 uint8 picture, and the `past` of the next picture.
+
+    >>> odds, past = find_people(np.full((90, 160, 3), 200, np.uint8))
+    >>> odds.shape, bool((odds > 0).any())
+    ((90, 160), False)
+    """
+    shape = network.nearest_shape(picture, network.SHAPES)
+    seen = squeezed(picture, shape)
     past = past.exposed_as(seen) if past and past.subject.shape == shape else None
-    logits = network.logits("people", planes(seen, past))
-    subject = cv2.convertScaleAbs(network.chances(logits, shape), alpha=255)
+    (logits,) = network.ours("people").run(None, {"planes": planes(seen, past)})
+    odds = cv2.resize(logits, picture.shape[1::-1])
+    odds = key.mixed_into(odds, picture) if key else odds
+    subject = cv2.convertScaleAbs(network.chances(odds, shape), alpha=255)
     past = past or Background(seen.astype(np.float32), subject)
-    return cv2.resize(logits, (columns, rows)), past.updated(seen, subject, _BACKGROUND_RATE)
+    return odds, past.updated(seen, subject, _BACKGROUND_RATE)
 
 
-def look_closer(image: np.ndarray, small: np.ndarray, odds: np.ndarray) -> np.ndarray:
-    """`odds`, which `find_people` gave for `small`, with a second opinion from a mirrored, closer view."""
-    window = around(odds > 0, margin=1.3) or np.s_[0 : odds.shape[0], 0 : odds.shape[1]]
-    view = cv2.flip(part_of(image, window, odds.shape), 1)
-    second = find_people(resized(view, fitted(view.shape, max(small.shape))), None)[0]
-    odds = odds.copy()
-    odds[window] = (odds[window] + cv2.resize(cv2.flip(second, 1), odds[window].shape[::-1])) / 2
-    return odds
+def outline_rests(picture: np.ndarray, before: np.ndarray, scores: np.ndarray) -> bool:
+    """Whether an H×W×3 picture differs from `before` only deep inside its H×W `scores`, as a talker's does.
+
+    >>> before, scores = np.full((40, 40, 3), 230, np.uint8), np.pad(np.ones((20, 20), np.float32), 10)
+    >>> pictures = (cv2.circle(before.copy(), (x, 20), 3, 0, cv2.FILLED) for x in (20, 10))
+    >>> [outline_rests(picture, before, scores) for picture in pictures]
+    [True, False]
+    """
+    deep = cv2.erode((scores > 0.5).view(np.uint8), np.ones((5, 5), np.uint8))
+    return bool(np.count_nonzero(_changed(picture, before) > 255 * deep) <= _SPECKS)
+
+
+def _changed(picture: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """255 where any channel differs by more than noise, and else 0."""
+    difference = cv2.blur(cv2.absdiff(picture, before), (2, 2))
+    return ~cv2.inRange(difference, (0, 0, 0), (_NOISE / network.brightening(picture, step=6),) * 3)

@@ -10,7 +10,14 @@ _LOOKS = 3
 
 
 def picked(image: np.ndarray, current: np.ndarray, marks: Marks, gain: float) -> np.ndarray:
-    """`current`, a chance of working size that may be all zero, once the marks are obeyed."""
+    """`current`, a chance of working size that may be all zero, once the marks are obeyed.
+
+    >>> image = cv2.circle(np.full((90, 160, 3), 220, np.uint8), (40, 45), 22, (200, 0, 0), cv2.FILLED)
+    >>> image = cv2.circle(image, (120, 45), 22, (0, 0, 200), cv2.FILLED)
+    >>> chance = picked(image, np.zeros((90, 160), np.float32), Marks(points=((0.25, 0.5),)), gain=1)
+    >>> (chance[45, [40, 120]] > 0.5).tolist()
+    [True, False]
+    """
     sight = Sight(image, current, gain, marks=marks, is_chosen=True)
     for look in range(_LOOKS):
         window = sight.near() if look or marks.box else sight.whole

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from enhstream.vision import history, network
-from enhstream.vision.resample import Window, around, part_of
+from enhstream.vision.resample import Window, around, part_of, squeezed
 
 SIDE, KEY_SIDE, KEY_SIZE = 160, 20, 32
 HINTS = 2 + history.PLANES
@@ -17,7 +17,7 @@ SILENT = (0, 128, 128, 0, 0, 0, 0, 0)
 FAINT = 0.3
 """The level of a rough mask that only says where a lost subject was last seen."""
 
-_CLICK_RADIUS, _OUTSIDE_BOX, _WHITE, _MOST_GAIN = 4, 70, 230, 8
+_CLICK_RADIUS, _OUTSIDE_BOX = 4, 70
 
 
 class Marks(NamedTuple):
@@ -85,7 +85,7 @@ class Sight(NamedTuple):
     def inputs(self, window: Window, side: int = SIDE) -> dict[str, np.ndarray]:
         """The network's inputs for a window on `rough`."""
         size = side, side
-        picture = network.squeezed(part_of(self.image, window, self.rough.shape), size)
+        picture = squeezed(part_of(self.image, window, self.rough.shape), size)
         rough = cv2.convertScaleAbs(cv2.resize(self.rough[window], size), alpha=255)
         if self.past is None:
             past: np.ndarray = np.full((*size, history.PLANES), SILENT[2:], np.uint8)
@@ -136,22 +136,3 @@ class Sight(NamedTuple):
                 for point in points:
                     cv2.circle(plane, at(point), radius, level, cv2.FILLED)
         return plane
-
-
-def first_look(small: np.ndarray, mirror_too: bool = True) -> np.ndarray:
-    """The chance that each pixel of an H×W×3 picture is on what stands out."""
-    sight = Sight(small, np.zeros(small.shape[:2], np.float32), brightening(small))
-    return sight.look_twice(sight.whole) if mirror_too else sight.look(sight.whole)[0]
-
-
-def closer_look(image: np.ndarray, small: np.ndarray, chance: np.ndarray) -> np.ndarray:
-    """`chance`, which `first_look` gave for `small`, after a look at the subject alone."""
-    sight = Sight(image, chance, brightening(small))
-    return sight.look(sight.near())[0]
-
-
-def brightening(picture: np.ndarray) -> float:
-    """The gain at which the network sees a dim picture."""
-    levels = picture[::3, ::3].ravel()
-    brightest = np.partition(levels, rank := len(levels) * 998 // 1000)[rank]
-    return min(max(_WHITE / max(int(brightest), 1), 1), _MOST_GAIN)

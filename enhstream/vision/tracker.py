@@ -7,8 +7,13 @@ import numpy as np
 
 from enhstream.vision.history import History, Rates
 from enhstream.vision.motion import Movement
-from enhstream.vision.resample import resized
-from enhstream.vision.subject import FAINT, Looks, Sight, brightening
+from enhstream.vision.network import brightening
+from enhstream.vision.resample import Window, resized
+from enhstream.vision.subject import FAINT, Looks, Sight
+
+_LOOK_AROUND = 4
+"""With no choice, the whole picture is seen on every n-th frame, and whenever something stirs elsewhere."""
+_CHOICE_MARGIN = 1.5
 
 
 class Tracker(NamedTuple):
@@ -44,7 +49,9 @@ class Tracker(NamedTuple):
     ) -> tuple["Tracker", np.ndarray]:
         """The next tracker, and the chance of the subject. `moved` is None after a scene cut."""
         tracker, sight = self.shown(image, picture, moved, rates, moving_only)
-        chance, looks = _followed(sight) if self.chosen else _found(sight)
+        window = sight.near(_CHOICE_MARGIN) if self.chosen else sight.near()
+        is_due = not moved or tracker.history.frames % _LOOK_AROUND == 0 or _stirs_outside(window, moved)
+        chance, looks = _found(sight) if is_due and not self.chosen else _followed(sight, window)
         return tracker.told(picture, sight, chance, looks, moved, rates), chance
 
     def shown(
@@ -87,21 +94,31 @@ class Tracker(NamedTuple):
 
 
 def as_bytes(chance: np.ndarray) -> np.ndarray:
+    """Chances from 0 to 1 as uint8.
+
+    >>> as_bytes(np.array([[0, 0.2, 1]], np.float32)).tolist()
+    [[0, 51, 255]]
+    """
     return cv2.convertScaleAbs(chance, alpha=255)
+
+
+def _stirs_outside(window: Window, moved: Movement) -> bool:
+    moves = moved.motion > 0.5
+    return moved.camera_flow is None and np.count_nonzero(moves) > np.count_nonzero(moves[window])
 
 
 def _found(sight: Sight) -> tuple[np.ndarray, Looks]:
     """Look at the whole picture, and then closer."""
     chance, keys = sight.look(window := sight.whole)
     closer = sight._replace(rough=chance)
-    if (near := closer.near()) != window:
+    if (near := closer.near()) != window and (chance.max() > 0.5 or not sight.is_chosen):
         chance, keys = closer.look(window := near)
     return chance, Looks.of(keys, chance[window])
 
 
-def _followed(sight: Sight) -> tuple[np.ndarray, Looks]:
+def _followed(sight: Sight, window: Window) -> tuple[np.ndarray, Looks]:
     """Look where the subject last was; and everywhere, if it is not there."""
-    chance, keys = sight.look(window := sight.near())
+    chance, keys = sight.look(window)
     if chance.max() <= 0.5 and window != sight.whole:
         return _found(sight)
     return chance, Looks.of(keys, chance[window])

@@ -113,7 +113,9 @@ def test_the_export_is_the_preview_and_the_saved_config_makes_it_again(page, cli
         expect(page.locator("#exported")).to_contain_text("Saved as")
     assert names_in(tmp_path / "exports") == ["two.mkv", "two.mkv.yaml"]
     exported = [frame.image[..., 0] > 127 for frame in frames_of(tmp_path / "exports/two.mkv")]
-    assert min(iou(exported[index], mask) for index, mask in previews.items()) > 0.99
+    assert (
+        min(iou(exported[index], mask) for index, mask in previews.items()) > 0.98
+    )  # the preview is not smoothed
     assert iou(exported[0], red(0)) > 0.9 and iou(exported[23], red(23) | blue(23)) > 0.9
     assert probe(tmp_path / "exports/two.mkv")["streams"][1]["codec_type"] == "audio"
     for config in ("config.yaml", "exports/two.mkv.yaml"):

@@ -9,9 +9,18 @@ PICTURE = painted(wall(MASK.shape), (MASK, BLUE))
 
 
 def test_superpixels_keep_to_one_side_of_an_edge():
-    labels, patches = superpixels(PICTURE, 150)
+    labels, patches = superpixels(PICTURE, 150, np.ones_like(MASK))
     assert 130 < len(patches) < 170
     assert ((patch_means(labels, MASK, len(patches)) > 0.5)[labels] != MASK).mean() < 0.002
+
+
+def test_superpixels_cover_what_is_wanted_and_little_else():
+    wanted = MASK & ~disc(50, 35, 18, MASK.shape)
+    labels, patches = superpixels(PICTURE, 150, wanted)
+    assert (labels[wanted] >= 0).all() and (labels >= 0).mean() < 0.3
+    means = [MASK[labels == patch].mean() for patch in range(len(patches))]
+    assert np.allclose(patch_means(labels, MASK, len(patches)), means)
+    assert ((np.array(means) > 0.5)[labels] != MASK)[wanted].mean() < 0.01
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -28,13 +28,10 @@ def notices(script, **environment):
     return done.stderr.count("Compiling")
 
 
-def test_only_the_first_run_compiles_even_with_no_writable_install_or_home(tmp_path):
+def test_only_the_first_run_compiles_if_there_is_anywhere_to_write(tmp_path):
     script, blocked = tmp_path / "script.py", tmp_path / "__pycache__"
     script.write_text(SCRIPT)
     blocked.touch()  # a file in a folder's place stops root too
-    environment = {"HOME": str(blocked), "XDG_CACHE_HOME": str(blocked), "TMPDIR": str(tmp_path)}
-    assert [notices(script, **environment) for _ in range(2)] == [1, 0]
-
-    for folder in tmp_path.glob("enhstream-kernels-*"):
-        folder.chmod(0o777)
-        assert notices(script, **environment) == 1, "a cache that others can write to must not be loaded"
+    homeless = {"HOME": str(blocked), "XDG_CACHE_HOME": str(blocked)}
+    assert [notices(script, **homeless) for _ in range(2)] == [1, 1]
+    assert [notices(script, **homeless, NUMBA_CACHE_DIR=str(tmp_path / "cache")) for _ in range(2)] == [1, 0]

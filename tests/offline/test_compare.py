@@ -18,7 +18,7 @@ def photo(tmp_path):
 
 def test_every_method_has_a_panel(photo):
     pictures = dict(panels(cv2.imread(str(photo))))
-    assert {*TWO_WAY, *MANY_WAY} == set(registry.methods("segment")) < set(pictures)
+    assert {*TWO_WAY, *MANY_WAY} == set(registry.methods("segment")) - {"sam"} < set(pictures)
     assert {picture.shape for picture in pictures.values()} == {(60, 80, 3)}
 
 

@@ -13,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -276,12 +277,24 @@ def test_a_picture_over_http_is_a_still(tmp_path):
     assert_alike(frame.image, scene())
 
 
-def test_a_stalled_mjpeg_camera_is_reconnected():
+@pytest.fixture
+def patient_at_first(monkeypatch):
+    """Only a read can time out, so that the test's stall is the only one, however slow the machine."""
+    real = av.open
+
+    def opened(*arguments, timeout=None, **options):
+        return real(*arguments, timeout=timeout and (PATIENCE, float(np.max(timeout))), **options)
+
+    monkeypatch.setattr(av, "open", opened)
+
+
+@pytest.mark.filterwarnings("ignore:The demuxer")
+def test_a_stalled_mjpeg_camera_is_reconnected(patient_at_first):
     with ExitStack() as stack:
         finished = threading.Event()
         url = stack.enter_context(http(lambda handler: (send_mjpeg(handler), finished.wait(PATIENCE))))
         stack.callback(finished.set)
-        capture = stack.enter_context(closing(Capture(source=url, timeout=1, every=3)))
+        capture = stack.enter_context(closing(Capture(source=url, timeout=0.1, every=3)))
         capture.open()
         messages = capture.messages()
         assert next(messages).live

@@ -57,6 +57,6 @@ def test_the_kernels_agree_with_a_plain_guided_filter():
         spread = np.cov(colours.T, shares, bias=True)
         gains = np.linalg.solve(spread[:3, :3] + 16 * np.eye(3), spread[:3, 3])
         model[y, x] = *gains, shares.mean() - gains @ colours.mean(0)
-    model = cv2.resize(cv2.blur(model, (3, 3)), (50, 45))
+    model = cv2.resize(cv2.blur(model, (3, 3), borderType=cv2.BORDER_REPLICATE), (50, 45))
     expected = (255 * ((model[..., :3] * image).sum(2) + model[..., 3])).clip(0, 255)
     assert np.abs(matte(cover, small, image, radius=2, trust=1, sharpness=1) - expected).max() < 1.5

@@ -16,7 +16,7 @@ from enhstream.media.files import check_folder, whole_file
 from enhstream.offline.datasets import Item
 from enhstream.offline.evaluation import Evaluation
 from enhstream.offline.labelled import DataError
-from enhstream.offline.pool import Advance, Pool, open_pool
+from enhstream.offline.pool import Advance, Pool, first_done, open_pool
 from enhstream.offline.scoring import Score, Scorer, batches, scored_stages
 from enhstream.offline.search.journal import Journal, Trial, fingerprint, fingerprint_files
 from enhstream.offline.search.outcome import Outcome, best_of
@@ -193,4 +193,4 @@ class _Study:
 
 
 def _gather(pending: list[Future[list[Score]]]) -> list[Score]:
-    return [score for batch in pending for score in batch.result()]
+    return [score for batch in pending for score in first_done([batch]).result()]

@@ -9,8 +9,9 @@ from enhstream.stages.subject.choice import Select
 from enhstream.stages.subject.choosing import Choosing
 from enhstream.stream.frame import Frame
 from enhstream.vision.change import is_blank
+from enhstream.vision.network import chance_of, log_odds
 from enhstream.vision.resample import resized
-from enhstream.vision.subject import closer_look, first_look
+from enhstream.vision.stills import Question, closer_look, first_look
 from enhstream.vision.tracker import Tracker
 
 
@@ -49,11 +50,15 @@ class Guided(Choosing):
         if self._tracker and (self._tracker.chosen or (only_a_guess and has_past)):
             self._tracker, prior = self.track(self._tracker, frame, moving_only)
         else:
-            prior = resized(frame["prior"].clip(0, 1), small.shape) if "prior" in frame else first_look(small)
+            prior = (
+                resized(frame["prior"].clip(0, 1), small.shape)
+                if "prior" in frame
+                else chance_of(first_look(small))
+            )
             if only_a_guess and moving_only:
                 prior = np.zeros_like(prior)
             elif only_a_guess and self.closer_look:
-                prior = closer_look(frame.image, small, prior)
+                prior = chance_of(closer_look(frame.image, log_odds(prior, 1e-4), Question.STANDS_OUT))
             self._tracker = Tracker.begun(small, prior)
         return frame.with_layers(scores=self.cut(small, prior), prior=frame.layers.get("prior", prior))
 

@@ -1,7 +1,5 @@
 """The method for calls: everyone near the camera, however still they are."""
 
-from typing import Any
-
 import numpy as np
 from pydantic import Field
 
@@ -10,13 +8,11 @@ from enhstream.stages.subject.choosing import Choosing
 from enhstream.stream.frame import Frame
 from enhstream.vision.background import Background
 from enhstream.vision.blobs import grown, solid
-from enhstream.vision.network import chance_of, digest
-from enhstream.vision.people import find_people, look_closer
+from enhstream.vision.network import chance_of
+from enhstream.vision.people import KeyFrame, find_people, outline_rests
 from enhstream.vision.resample import resized
+from enhstream.vision.stills import Question, closer_look
 from enhstream.vision.tracker import Tracker
-
-_CERTAIN = 0.998
-"""Where the prior is surer than this, min-cut need not look."""
 
 
 class People(Choosing):
@@ -35,7 +31,18 @@ class People(Choosing):
         description="In a still or a first frame, also look at the mirrored picture and at the people alone.",
     )
 
+    key_every: int = Field(
+        30, ge=0, le=300, description="The larger network sees every n-th frame. With 0 it sees none."
+    )
+    rest: int = Field(
+        5, ge=0, le=30, description="For how many frames a mask is kept while nothing moves around it."
+    )
+
     _past: Background | None = None
+    _key: KeyFrame | None = None
+    _last: tuple[np.ndarray, np.ndarray] | None = None  # the picture that the network last saw, and its prior
+    _key_age: int = 0
+    _rested: int = 0
     _people: np.ndarray = np.zeros(0)
     _added: Tracker | None = None
     _removed: Tracker | None = None
@@ -45,17 +52,18 @@ class People(Choosing):
     def seeks_a_choice(self) -> bool:
         return self._replaced
 
-    def fingerprint(self) -> list[Any]:
-        return [*super().fingerprint(), digest("people")]
-
     def forget(self) -> None:
         self._past, self._added, self._removed, self._replaced = None, None, None, False
 
     def found(self, frame: Frame) -> Frame:
         small = frame["small"]
-        self._past = None if frame.info.get("cut") else self._past
-        prior = self._prior(frame)
-        self._people = self.cut(small, prior, np.sign(prior - 0.5) * (np.abs(prior - 0.5) > _CERTAIN - 0.5))
+        if frame.info.get("cut") or self._people.shape != small.shape[:2]:
+            self._past = None
+        if "prior" in frame and "guess" not in frame:
+            prior = resized(frame["prior"].clip(0, 1), small.shape)
+            self._people = self.cut(small, prior)
+        else:
+            prior = self._look(frame)
         scores = self._people * (not self._replaced)
         if self._removed:
             self._removed, chance = self.track(self._removed, frame)
@@ -75,13 +83,20 @@ class People(Choosing):
         self._added, self._removed = (_following(frame, part) for part in (added, solid(people & ~mask)))
         return frame.with_layers(scores=scores)
 
-    def _prior(self, frame: Frame) -> np.ndarray:
-        small = frame["small"]
-        if "prior" in frame and "guess" not in frame:
-            return resized(frame["prior"].clip(0, 1), small.shape)
-        first = self._past is None
-        odds, self._past = find_people(small, self._past)
-        return chance_of(look_closer(frame.image, small, odds) if first and self.closer_look else odds)
+    def _look(self, frame: Frame) -> np.ndarray:
+        """The prior. `_people` is brought up to date with it."""
+        small, is_first = frame["small"], self._past is None
+        self._key_age, self._rested = self._key_age + 1, self._rested + 1
+        if is_first or self._key_age >= self.key_every > 0:
+            self._key, self._key_age = KeyFrame.of(small) if self.key_every else None, 0
+        elif self._last and self._rested <= self.rest and outline_rests(small, self._last[0], self._people):
+            return self._last[1]
+        odds, self._past = find_people(small, self._past, self._key)
+        prior = chance_of(
+            closer_look(frame.image, odds, Question.PEOPLE) if is_first and self.closer_look else odds
+        )
+        self._last, self._rested, self._people = (small, prior), 0, self.cut(small, prior)
+        return prior
 
 
 def _following(frame: Frame, part: np.ndarray) -> Tracker | None:

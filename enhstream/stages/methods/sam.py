@@ -15,7 +15,8 @@ from enhstream.stream.frame import End, Frame
 from enhstream.vision.change import is_blank
 from enhstream.vision.network import chance_of, chances, log_odds
 from enhstream.vision.resample import fitted, resized, warped
-from enhstream.vision.subject import Marks, first_look
+from enhstream.vision.stills import first_look
+from enhstream.vision.subject import Marks
 from enhstream.vision.tracker import Tracker
 
 if TYPE_CHECKING:
@@ -98,7 +99,7 @@ class Sam(Choosing):
     def found(self, frame: Frame) -> Frame:
         small = frame["small"]
         if self._tracker is None or (frame.info.get("cut") and not self._is_chosen):
-            chance = first_look(small)
+            chance = chance_of(first_look(small))
             if chance.max() > 0.5 and not (self._stream.live or self._waiting):
                 chance = self._outlined(frame, chance)
             self._begin_with(frame, chance)

@@ -17,10 +17,10 @@ from enhstream.stream.frame import End, Frame, Stream
 from enhstream.vision.change import is_blank
 from enhstream.vision.history import Rates
 from enhstream.vision.motion import Movement, movement
-from enhstream.vision.network import digest
+from enhstream.vision.network import brightening, digest
 from enhstream.vision.picking import picked, pins
 from enhstream.vision.resample import resized
-from enhstream.vision.subject import Marks, brightening
+from enhstream.vision.subject import Marks
 from enhstream.vision.tracker import Tracker
 
 log = logging.getLogger("enhstream")
@@ -108,8 +108,13 @@ class Choosing(PriorCut):
 
     # The stream
 
+    @property
+    def may_skip_frames(self) -> bool:
+        has_choice = self.box or self.points or self.not_points or self.first_mask or self.choices
+        return super().may_skip_frames and not has_choice
+
     def fingerprint(self) -> list[Any]:
-        return [*super().fingerprint(), digest("subject")]
+        return [*super().fingerprint(), digest()]
 
     def open(self) -> None:
         first = Choice(points=self.points, not_points=self.not_points, box=self.box, mask=self.first_mask)  # type: ignore[arg-type]

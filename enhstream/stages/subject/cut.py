@@ -1,5 +1,6 @@
 """From a prior to a mask: the biased normalised cut, then min-cut."""
 
+import cv2
 import numpy as np
 from pydantic import Field
 
@@ -9,6 +10,8 @@ from enhstream.graph.mincut import min_cut
 from enhstream.stages.rehearsal import Rehearsed
 from enhstream.vision.network import chance_of, log_odds
 
+_DOUBT = 0.02
+"""The cut leaves a pixel alone if the mean prior of its 5×5 neighbours is this near to 0 or 1."""
 _MARGIN = 0.2
 """Scores stay this far from 0.5 on the side that min-cut chose."""
 
@@ -34,40 +37,50 @@ class PriorCut(Rehearsed):
             prior = np.where(pins == 0, prior, pins > 0).astype(np.float32)
         if prior.max() <= 0.5:
             return prior
-        odds = log_odds(prior)
+        # Only a band is in doubt: near the prior's outline, and wherever it is unsure.
+        in_doubt = cv2.inRange(cv2.blur(prior, (5, 5)), _DOUBT, 1 - _DOUBT) > 0
+        band = np.flatnonzero(in_doubt)
+        scores = prior.copy()
+        odds = log_odds(prior.take(band))
         if self.cut_weight:
-            odds += self.cut_weight * self._correction(small, prior)
+            odds += self.cut_weight * self._correction(small, scores, in_doubt, band)
         if self.color_weight:
-            odds += self.color_weight * _colour_evidence(small, odds)
+            scores.put(band, chance_of(2 * odds))
+            odds += self.color_weight * _colour_evidence(small, scores, band)
         if pins is not None:
-            odds += 1000 * pins
-        scores = chance_of(odds)
-        if not self.smoothness:
-            return scores
-        mask = min_cut(odds, small, self.smoothness)
-        return np.where(mask, np.maximum(scores, 0.5 + _MARGIN), np.minimum(scores, 0.5 - _MARGIN))
+            odds += 1000 * pins.take(band)
+        chance = chance_of(odds)
+        if self.smoothness:
+            evidence = (prior - 0.5) * np.float32(1e6)
+            evidence.put(band, odds)
+            is_in = min_cut(evidence, small, self.smoothness).take(band)
+            chance = np.where(is_in, np.maximum(chance, 0.5 + _MARGIN), np.minimum(chance, 0.5 - _MARGIN))
+        scores.put(band, chance)
+        return scores
 
-    def _correction(self, small: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        """How far the biased cut moves each superpixel's log-odds. The prior's finer detail is kept."""
-        labels, patches = superpixels(small, self.patches)
+    def _correction(
+        self, small: np.ndarray, prior: np.ndarray, in_doubt: np.ndarray, band: np.ndarray
+    ) -> np.ndarray:
+        """How far the biased cut moves the band's log-odds, a superpixel at a time. Finer detail is kept."""
+        labels, patches = superpixels(small, self.patches, in_doubt)
         means = patch_means(labels, prior, len(patches))
         # Where the prior is unsure, a patch follows the patches that it resembles.
         bias = self.bias * (0.1 + np.square(2 * means - 1))
         solution = biased_cut(affinities(patches, self.sigma_color, self.sigma_space), means, bias)
-        return (log_odds(solution) - log_odds(means)).take(labels)
+        return (log_odds(solution) - log_odds(means)).take(labels.take(band))
 
 
-def _colour_evidence(small: np.ndarray, odds: np.ndarray) -> np.ndarray:
-    bins, chance = color_bins(small), chance_of(2 * odds)
-    background = color_density(bins, 1 - chance)
-    colours = color_log_odds(bins, color_density(bins, chance), background)
-    by_colour, by_prior = colours > 0.5, odds > 0
+def _colour_evidence(small: np.ndarray, chance: np.ndarray, band: np.ndarray) -> np.ndarray:
+    """The band's log-odds by the two sides' colour densities. A quarter of the pixels gives those."""
+    size = (small.shape[1] + 1) // 2, (small.shape[0] + 1) // 2
+    bins = color_bins(cv2.resize(small, size, interpolation=cv2.INTER_NEAREST))
+    chance = cv2.resize(chance, size, interpolation=cv2.INTER_NEAREST)
+    foreground, background = color_density(bins, chance), color_density(bins, 1 - chance)
+    by_colour, by_prior = color_log_odds(bins, foreground, background) > 0.5, chance > 0.5
     agreement = np.count_nonzero(by_colour & by_prior) / (np.count_nonzero(by_colour | by_prior) + 1)
-    trust = float(np.clip((agreement - 0.8) / 0.1, 0, 1))
-    if trust:
+    if trust := min(max((agreement - 0.8) / 0.1, 0), 1):
         # Colour alone nearly draws the mask, as before a plain wall. It then knows better than the prior,
         # and the wall between the fingers must not count as one of the subject's colours.
-        colours = color_log_odds(
-            bins, color_density(bins, chance * np.maximum(by_colour, 1 - trust)), background
-        )
-    return colours.clip(-4, 4) * (1 + 2.5 * trust)
+        foreground = color_density(bins, chance * np.maximum(by_colour, np.float32(1 - trust)))
+    colours = color_log_odds(color_bins(small.reshape(-1, 3).take(band, 0)), foreground, background)
+    return colours.clip(-4, 4) * np.float32(1 + 2.5 * trust)

@@ -8,24 +8,24 @@ from concurrent.futures import Future
 from time import monotonic
 from typing import Any
 
+import cv2
 import numpy as np
 
 from enhstream.stream.codecs import compress
 from enhstream.stream.document import as_json
 from enhstream.stream.frame import Frame, Stream
+from enhstream.vision.resample import fitted, resized
 
 Restyle = Callable[[Frame, str], Frame | None]
 """Draws a frame in another style, if it can."""
 
+WATCHED_SECONDS = 2.0
+"""For how long a browser counts as watching, once it has stopped asking for frames."""
+
 
 def packet_of(frame: Frame, quality: int, size: int, **header: Any) -> bytes:
     """A JSON header's length, the header, a JPEG, and a PNG of the transparency if there is any."""
-    import cv2
-
-    picture = frame.picture
-    if (scale := size / max(picture.shape[:2])) < 1:
-        smaller = [max(1, round(side * scale)) for side in picture.shape[1::-1]]
-        picture = cv2.resize(picture, smaller, interpolation=cv2.INTER_AREA)
+    picture = resized(frame.picture, fitted(frame.picture.shape, size))
     colours = compress(picture, "jpeg", quality).tobytes()
     stencil = _stencil(cv2.extractChannel(picture, 3)) if picture.shape[2:] == (4,) else b""
     # Clicks are in the input's pixels, also where a second picture has been put beside it.
@@ -71,7 +71,12 @@ class Screen:
         self.shot: Shot | None = None
         self.ended = self.finished = False
         self._waiting: list[Future[Shot]] = []
+        self._asked_at = monotonic()
         self._lock = threading.Lock()
+
+    @property
+    def is_watched(self) -> bool:
+        return bool(self._waiting) or monotonic() < self._asked_at + WATCHED_SECONDS
 
     def show(self, frame: Frame) -> None:
         with self._lock:
@@ -85,6 +90,7 @@ class Screen:
         """The newest shot, as soon as that is not `seen`."""
         future: Future[Shot] = Future()
         with self._lock:
+            self._asked_at = monotonic()
             if self.shot and self.shot is not seen:
                 future.set_result(self.shot)
             else:

@@ -62,6 +62,10 @@ class Web(Sink):
         """The address that can only watch, once open."""
         return self._picture_address
 
+    @property
+    def may_skip_frames(self) -> bool:
+        return not self._screen.is_watched
+
     def attach(self, control: Control) -> None:
         self._control = control
 

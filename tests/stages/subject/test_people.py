@@ -13,6 +13,7 @@ from enhstream.media.demo import demo_frame
 from enhstream.media.masks import read_mask
 from enhstream.offline.datasets import find_items
 from enhstream.offline.evaluation import evaluate
+from enhstream.vision.people import KeyFrame
 from tests.plugins import stage
 from tests.scenes import BLUE, RED, disc, iou, painted, through, wall
 
@@ -129,3 +130,18 @@ def test_floors(shared, config, name, sample, floor):
 def test_rooms_are_clean(shared):
     rooms = islice(enhstream.read(shared / "data/rooms/images"), 30)
     assert sum(enhstream.segment(room.image, "people").mask.mean() < 0.001 for room in rooms) >= 27
+
+
+def test_the_network_rests_until_the_outline_moves():
+    (picture, _), (later, hand) = hand_and_ball(0), hand_and_ball(0.2)
+    first, second, moved = stepped([picture, picture + 1, later])
+    assert np.array_equal(first["prior"], second["prior"]) and iou(moved.mask, hand) > 0.9
+    with Pipeline.from_config("webcam", settings={"segment.rest": 0}) as pipeline:
+        assert not np.array_equal(*(pipeline.step(one)["prior"] for one in (picture, picture + 1)))
+
+
+def test_a_key_frame_counts_only_where_the_picture_is_as_it_was():
+    room, ball = wall(), disc(85, 120, 50)
+    key = KeyFrame(room, np.full(ball.shape, -4, np.float32))
+    odds = key.mixed_into(np.full(ball.shape, 2, np.float32), painted(room, (ball, RED)))
+    assert (odds[disc(85, 120, 48)] == 2).all() and (odds[~disc(85, 120, 58)] == -1).all()

@@ -1,0 +1,44 @@
+"""The stills network: the larger one, which sees a picture with no hints. `docs/model.md` describes it."""
+
+from enum import IntEnum
+
+import cv2
+import numpy as np
+
+from enhstream.vision import network
+from enhstream.vision.resample import around, fitted, part_of, resized, squeezed
+
+
+class Question(IntEnum):
+    """The network's outputs, by their numbers."""
+
+    STANDS_OUT = 0
+    PEOPLE = 1
+
+
+def first_look(picture: np.ndarray, question: Question = Question.STANDS_OUT) -> np.ndarray:
+    """H×W float32 log-odds for an H×W×3 uint8 picture.
+
+    >>> picture = cv2.circle(np.full((90, 120, 3), 230, np.uint8), (60, 45), 25, (200, 30, 30), cv2.FILLED)
+    >>> (first_look(picture)[45, [5, 60]] > 0).tolist()
+    [False, True]
+    """
+    seen = squeezed(picture, network.nearest_shape(picture, network.SHAPES))
+    seen = cv2.convertScaleAbs(seen, alpha=network.brightening(picture))
+    return cv2.resize(network.ours("stills").run(None, {"picture": seen})[question], picture.shape[1::-1])
+
+
+def closer_look(image: np.ndarray, odds: np.ndarray, question: Question) -> np.ndarray:
+    """`odds`, of working size, with a second opinion from a mirrored view of that part of `image` alone.
+
+    >>> image = cv2.circle(np.full((180, 240, 3), 230, np.uint8), (120, 90), 40, (200, 30, 30), cv2.FILLED)
+    >>> odds = closer_look(image, first_look(image[::2, ::2]), Question.STANDS_OUT)
+    >>> (odds[45, [5, 60]] > 0).tolist()
+    [False, True]
+    """
+    window = around(odds > 0, margin=1.3) or np.s_[0 : odds.shape[0], 0 : odds.shape[1]]
+    view = part_of(image, window, odds.shape)
+    second = first_look(cv2.flip(resized(view, fitted(view.shape, max(odds.shape))), 1), question)
+    odds = odds.copy()
+    odds[window] = (odds[window] + cv2.resize(cv2.flip(second, 1), odds[window].shape[::-1])) / 2
+    return odds
