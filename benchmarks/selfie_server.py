@@ -27,7 +27,10 @@ def blurred(picture: np.ndarray, share: np.ndarray) -> np.ndarray:
     """The person before the rest, which is blurred as much as ours, and at as small a size."""
     small = cv2.resize(cv2.resize(picture, (320, 180)), (160, 90))
     background = cv2.resize(cv2.GaussianBlur(small, (0, 0), 3.2), picture.shape[1::-1])
-    return cv2.blendLinear(picture, background, share, 1 - share)
+    alpha = cv2.cvtColor(cv2.convertScaleAbs(share, alpha=255), cv2.COLOR_GRAY2RGB)
+    return cv2.add(
+        cv2.multiply(picture, alpha, scale=1 / 255), cv2.multiply(background, ~alpha, scale=1 / 255)
+    )
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def _cells(wanted: np.ndarray, rows: int, columns: int) -> np.ndarray:
         for column in range(columns):
             left, right = column * width // columns, (column + 1) * width // columns
             cells[count] = top, bottom, left, right
-            count += wanted[top:bottom, left:right].any()
+            count += 1 if wanted[top:bottom, left:right].any() else 0
     return cells[:count]
 
 
@@ -99,13 +99,13 @@ def _slic(lab: np.ndarray, cells: np.ndarray, step: float, rounds: int) -> tuple
         for top, bottom, left, right in cells:
             for y in range(top, bottom):
                 for x in range(np.uint64(left), np.uint64(right)):
-                    patch, nearest[y, x] = np.uint32(labels[y, x]), 1e30
-                    sums[patch, 0] += planes[0, y, x]
-                    sums[patch, 1] += planes[1, y, x]
-                    sums[patch, 2] += planes[2, y, x]
-                    sums[patch, 3] += np.float32(y)
-                    sums[patch, 4] += np.float32(x)
-                    sums[patch, 5] += np.float32(1)
+                    own, nearest[y, x] = np.uint32(labels[y, x]), 1e30
+                    sums[own, 0] += planes[0, y, x]
+                    sums[own, 1] += planes[1, y, x]
+                    sums[own, 2] += planes[2, y, x]
+                    sums[own, 3] += np.float32(y)
+                    sums[own, 4] += np.float32(x)
+                    sums[own, 5] += np.float32(1)
         for patch in range(len(patches)):
             for feature in range(5 if sums[patch, 5] else 0):
                 patches[patch, feature] = sums[patch, feature] / sums[patch, 5]

@@ -86,7 +86,7 @@ def _links(
                     v, u = y + way * steps[step, 0], x + way * steps[step, 1]
                     if not (0 <= v < height and 0 <= u < width) or (way < 0 and is_open[v + 1, u + 1]):
                         continue
-                    contrast = 0
+                    contrast = np.int64(0)
                     for channel in range(3):
                         contrast += (np.int64(image[y, x, channel]) - np.int64(image[v, u, channel])) ** 2
                     link = smoothness * np.exp(np.float32(-min(contrast / sigma, 60)))  # above the denormals

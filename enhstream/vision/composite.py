@@ -5,12 +5,10 @@ import numpy as np
 
 from enhstream.graph.jit import kernel
 from enhstream.layers import read_only
-from enhstream.vision.fringe import own_colours
+from enhstream.vision.fringe import paint_rim
 from enhstream.vision.resample import fitted, resized, squeezed
 
 _BLUR_SIZE = 160
-_RUN = 128
-"""Pixels. Most runs of this length are all subject or all background, and need no blending."""
 
 
 def tinted(image: np.ndarray, alpha: np.ndarray, colour: tuple[int, int, int], strength: float) -> np.ndarray:
@@ -28,7 +26,8 @@ def cut_out(image: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     >>> cut_out(np.full((1, 2, 3), 90, np.uint8), np.array([[0, 255]], np.uint8)).tolist()
     [[[0, 0, 0, 0], [90, 90, 90, 255]]]
     """
-    result = cv2.cvtColor(own_colours(image, alpha), cv2.COLOR_RGB2RGBA)
+    paint_rim(image, alpha, colours := image.copy())
+    result = cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA)
     cv2.insertChannel(alpha, result, 3)
     return cv2.copyTo(result, alpha)
 
@@ -40,7 +39,8 @@ def before(image: np.ndarray, alpha: np.ndarray, background: np.ndarray) -> np.n
     >>> before(image, alpha, np.zeros_like(image))[0, :, 0].tolist()
     [0, 100, 200]
     """
-    _blend(own_colours(image, alpha), read_only(alpha), background)
+    cv2.copyTo(image, (alpha == 255).view(np.uint8), background)
+    paint_rim(image, alpha, background, blends=True)
     return background
 
 
@@ -98,21 +98,3 @@ def _tint(image: np.ndarray, alpha: np.ndarray, colour: np.ndarray, strength: np
         after[3 * i + 1] = np.uint16(before[3 * i + 1] * rest + green * weight) >> 8
         after[3 * i + 2] = np.uint16(before[3 * i + 2] * rest + blue * weight) >> 8
     return result
-
-
-@kernel
-def _blend(colours: np.ndarray, alpha: np.ndarray, target: np.ndarray) -> None:
-    for y, start in np.ndindex(len(alpha), -(-alpha.shape[1] // _RUN)):
-        covers = alpha[y, start * _RUN : (start + 1) * _RUN]
-        front, back = colours[y].reshape(-1)[3 * start * _RUN :], target[y].reshape(-1)[3 * start * _RUN :]
-        least, most = np.uint8(255), np.uint8(0)
-        for i in range(len(covers)):
-            least, most = least & covers[i], most | covers[i]
-        for i in range(3 * len(covers) if least == 255 else 0):
-            back[i] = front[i]
-        for i in range(len(covers) if most and least < 255 else 0):
-            cover = np.uint16(covers[i])
-            cover, rest = np.uint16(cover + (cover >> 7)), np.uint16(256 - cover - (cover >> 7))
-            back[3 * i] = np.uint16(front[3 * i] * cover + back[3 * i] * rest) >> 8
-            back[3 * i + 1] = np.uint16(front[3 * i + 1] * cover + back[3 * i + 1] * rest) >> 8
-            back[3 * i + 2] = np.uint16(front[3 * i + 2] * cover + back[3 * i + 2] * rest) >> 8

@@ -9,54 +9,64 @@ from enhstream.layers import read_only
 _DIRECTIONS = np.array([(np.sin(turn), np.cos(turn)) for turn in np.arange(8) * np.pi / 4])
 
 
-def own_colours(image: np.ndarray, alpha: np.ndarray) -> np.ndarray:
-    """A copy of the H×W×3 uint8 `image` in which the rim has only the subject's colours.
+def paint_rim(image: np.ndarray, alpha: np.ndarray, target: np.ndarray, blends: bool = False) -> None:
+    """Paint the rim of the H×W×3 uint8 `image` on `target`, in only the subject's colours.
 
     A lens mixes the two sides over a few pixels, also where alpha is already full. A pixel of the rim is
     taken for such a mixture of the colours further in and further out, and the outer one's share is removed.
+    With `blends`, `target` shows through as alpha says.
 
     >>> image = np.array([[(0, 0, 200)] * 9 + [(100, 0, 100)] + [(200, 0, 0)] * 9], np.uint8)
-    >>> own_colours(image, np.array([[255] * 10 + [0] * 9], np.uint8))[0, 9].tolist()
-    [7, 0, 193]
+    >>> paint_rim(image, np.array([[255] * 10 + [0] * 9], np.uint8), target := image.copy())
+    >>> target[0, 9].tolist()
+    [0, 0, 200]
     """
     rim = max(3, round(max(alpha.shape) / 400))
     depth = cv2.blur(alpha, (2 * rim + 1,) * 2)
     offsets = np.rint(np.concatenate([_DIRECTIONS * (rim + 1), _DIRECTIONS * (2 * rim)])).astype(np.int64)
-    return _unmix(read_only(image), read_only(alpha), depth, offsets, rim)
+    _unmix(read_only(image), read_only(alpha), depth, offsets, rim + 2, target, blends)
 
 
 @kernel(fastmath=True)
 def _unmix(
-    image: np.ndarray, alpha: np.ndarray, depth: np.ndarray, offsets: np.ndarray, cell: int
-) -> np.ndarray:
+    image: np.ndarray,
+    alpha: np.ndarray,
+    depth: np.ndarray,
+    offsets: np.ndarray,
+    cell: int,
+    target: np.ndarray,
+    blends: bool,
+) -> None:
     """`depth` is alpha, blurred: it rises through the rim. Pixels in a square of `cell` share their sides."""
-    height, width = alpha.shape
-    result = image.copy()
+    f, (height, width) = np.float32, alpha.shape
+    on_rim = np.zeros(-(-width // 8) * 8, np.uint8)
     sides, found_at = np.empty((width // cell + 1, 2, 3), np.float32), np.full(width // cell + 1, -1)
     for y in range(height):
         covers, depths, row = alpha[y], depth[y], y // cell
-        for start in range(0, width, 32):
-            on_rim = False
-            for x in range(np.uint64(start), np.uint64(min(start + 32, width))):  # most runs are passed over
-                on_rim |= (covers[x] > 0) & (depths[x] < 255)
-            for x in range(start, min(start + 32, width) if on_rim else start):
-                if covers[x] == 0 or depths[x] == 255:
+        for x in range(width):
+            on_rim[x] = (covers[x] > 0) & ((depths[x] & covers[x]) < 255)
+        for word, eight in enumerate(on_rim.view(np.uint64)):  # most of a row is passed over
+            for x in range(np.uint64(8 * word), np.uint64(8 * word + 8) if eight else np.uint64(0)):
+                if not on_rim[x]:
                     continue
                 at = np.uint32(x) // np.uint32(cell)
                 if found_at[at] != row:
                     found_at[at] = row
-                    _find_sides(image, alpha, depth, offsets, y, x, sides[at])
-                along, length = 0.0, 400.0  # sides that are much alike say little
+                    _find_sides(image, alpha, depth, offsets, y, np.int64(x), sides, at)
+                along, length = f(0), f(400)  # sides that are much alike say little
                 for c in range(3):
                     outward = sides[at, 1, c] - sides[at, 0, c]
-                    along, length = along + (image[y, x, c] - sides[at, 0, c]) * outward, length + outward**2
+                    along += (f(image[y, x, c]) - sides[at, 0, c]) * outward
+                    length += outward * outward
                 # Further in, less background can have reached a pixel, so the subject's pattern is spared.
-                most = max(2.0 * (255 - depths[x]), 255.0 - covers[x]) / 255
-                share = min(max(along / length, 0), most, 1)
+                gap = f(255) - f(covers[x])
+                most = np.minimum(np.maximum(f(510) - f(2) * f(depths[x]), gap), f(255)) * f(1 / 255)
+                share = np.minimum(np.maximum(along / length, f(0)), most)
+                rest = gap * f(blends / 255)
                 for c in range(3):
-                    own = image[y, x, c] - share * (sides[at, 1, c] - sides[at, 0, c])
-                    result[y, x, c] = min(max(own + 0.5, 0), 255)
-    return result
+                    own = f(image[y, x, c]) - share * (sides[at, 1, c] - sides[at, 0, c])
+                    own = np.minimum(np.maximum(own, f(0)), f(255))
+                    target[y, x, c] = np.uint8(own + rest * (f(target[y, x, c]) - own) + f(0.5))
 
 
 @kernel(fastmath=True)
@@ -68,6 +78,7 @@ def _find_sides(
     y: int,
     x: int,
     sides: np.ndarray,
+    at: int,
 ) -> None:
     """The mean colours further in and further out. The pixel's own counts a little, for thin things."""
     red, green, blue = image[y, x, 0] * 1e-4, image[y, x, 1] * 1e-4, image[y, x, 2] * 1e-4
@@ -91,4 +102,4 @@ def _find_sides(
             outside[3] + outer,
         )
     for c in range(3):
-        sides[0, c], sides[1, c] = inside[c] / inside[3], outside[c] / outside[3]
+        sides[at, 0, c], sides[at, 1, c] = inside[c] / inside[3], outside[c] / outside[3]

@@ -69,4 +69,5 @@ def outline_rests(picture: np.ndarray, before: np.ndarray, scores: np.ndarray) -
 def _changed(picture: np.ndarray, before: np.ndarray) -> np.ndarray:
     """255 where any channel differs by more than noise, and else 0."""
     difference = cv2.blur(cv2.absdiff(picture, before), (2, 2))
-    return ~cv2.inRange(difference, (0, 0, 0), (_NOISE / network.brightening(picture, step=6),) * 3)
+    noise = np.full(3, _NOISE / network.brightening(picture, step=6))
+    return cv2.bitwise_not(cv2.inRange(difference, np.zeros(3), noise))

@@ -104,7 +104,7 @@ def as_bytes(chance: np.ndarray) -> np.ndarray:
 
 def _stirs_outside(window: Window, moved: Movement) -> bool:
     moves = moved.motion > 0.5
-    return moved.camera_flow is None and np.count_nonzero(moves) > np.count_nonzero(moves[window])
+    return moved.camera_flow is None and bool(np.count_nonzero(moves) > np.count_nonzero(moves[window]))
 
 
 def _found(sight: Sight) -> tuple[np.ndarray, Looks]:
