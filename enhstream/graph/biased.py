@@ -24,7 +24,12 @@ def superpixels(picture: np.ndarray, count: int, wanted: np.ndarray) -> tuple[np
     step = max(1.0, np.sqrt(height * width / count))
     rows, columns = max(1, round(height / step)), max(1, round(width / step))
     lab = cv2.cvtColor(picture, cv2.COLOR_RGB2Lab)
-    return _slic(lab, _cells(wanted, rows, columns), step, 2)
+    tops, lefts = np.arange(rows + 1) * height // rows, np.arange(columns + 1) * width // columns
+    counts = cv2.integral(wanted.view(np.uint8)).take(tops, 0).take(lefts, 1)
+    row, column = np.nonzero(np.diff(np.diff(counts), axis=0))
+    labels, patches = _slic(lab, tops[row], tops[row + 1], lefts[column], lefts[column + 1], float(step), 2)
+    patches[:, 3:] /= np.float32(step)
+    return labels, patches
 
 
 def affinities(patches: np.ndarray, sigma_color: float, sigma_space: float) -> np.ndarray:
@@ -69,36 +74,31 @@ def patch_means(labels: np.ndarray, plane: np.ndarray, count: int) -> np.ndarray
     return sums / np.maximum(sizes, np.float32(1))
 
 
-@kernel
-def _cells(wanted: np.ndarray, rows: int, columns: int) -> np.ndarray:
-    """The top, bottom, left and right of each cell of a grid that holds a wanted pixel."""
-    height, width = wanted.shape
-    cells, count = np.empty((rows * columns, 4), np.int64), 0
-    for row in range(rows):
-        top, bottom = row * height // rows, (row + 1) * height // rows
-        for column in range(columns):
-            left, right = column * width // columns, (column + 1) * width // columns
-            cells[count] = top, bottom, left, right
-            count += 1 if wanted[top:bottom, left:right].any() else 0
-    return cells[:count]
-
-
 @kernel(fastmath=True)
-def _slic(lab: np.ndarray, cells: np.ndarray, step: float, rounds: int) -> tuple[np.ndarray, np.ndarray]:
+def _slic(
+    lab: np.ndarray,
+    tops: np.ndarray,
+    bottoms: np.ndarray,
+    lefts: np.ndarray,
+    rights: np.ndarray,
+    step: float,
+    rounds: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each patch starts as a cell with those sides, and only pixels of the cells are labelled."""
     height, width = lab.shape[:2]
     planes, nearest = np.zeros((3, height, width), np.float32), np.zeros((height, width), np.float32)
-    labels, patches = np.full((height, width), -1, np.int32), np.zeros((len(cells), 5), np.float32)
-    for patch, (top, bottom, left, right) in enumerate(cells):
-        for y in range(top, bottom):
-            for x in range(np.uint64(left), np.uint64(right)):
+    labels, patches = np.full((height, width), -1, np.int32), np.zeros((len(tops), 5), np.float32)
+    for patch in range(len(tops)):
+        for y in range(tops[patch], bottoms[patch]):
+            for x in range(np.uint64(lefts[patch]), np.uint64(rights[patch])):
                 planes[0, y, x] = lab[y, x, 0] / 2  # shading says less about an object than its hue does
                 planes[1, y, x], planes[2, y, x], labels[y, x] = lab[y, x, 1], lab[y, x, 2], patch
     pull = np.float32((_COMPACTNESS / step) ** 2)
     for done in range(rounds + 1):
-        sums = np.zeros((len(cells), 6), np.float32)
-        for top, bottom, left, right in cells:
-            for y in range(top, bottom):
-                for x in range(np.uint64(left), np.uint64(right)):
+        sums = np.zeros((len(tops), 6), np.float32)
+        for cell in range(len(tops)):
+            for y in range(tops[cell], bottoms[cell]):
+                for x in range(np.uint64(lefts[cell]), np.uint64(rights[cell])):
                     own, nearest[y, x] = np.uint32(labels[y, x]), 1e30
                     sums[own, 0] += planes[0, y, x]
                     sums[own, 1] += planes[1, y, x]
@@ -110,7 +110,8 @@ def _slic(lab: np.ndarray, cells: np.ndarray, step: float, rounds: int) -> tuple
             for feature in range(5 if sums[patch, 5] else 0):
                 patches[patch, feature] = sums[patch, feature] / sums[patch, 5]
         for patch in range(len(patches) if done < rounds else 0):
-            light, a, b, row, column = patches[patch]
+            light, a, b = patches[patch, 0], patches[patch, 1], patches[patch, 2]
+            row, column = patches[patch, 3], patches[patch, 4]
             left, right = max(int(column - step + 1), 0), min(int(column + step + 1), width)
             for y in range(max(int(row - step + 1), 0), min(int(row + step + 1), height)):
                 down = pull * (np.float32(y) - row) ** 2
@@ -120,7 +121,6 @@ def _slic(lab: np.ndarray, cells: np.ndarray, step: float, rounds: int) -> tuple
                     closer = distance < nearest[y, x]
                     labels[y, x] = np.int32(patch) if closer else labels[y, x]
                     nearest[y, x] = min(distance, nearest[y, x])
-    patches[:, 3:] /= np.float32(step)
     return labels, patches
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -24,9 +25,10 @@ def load(model: Path) -> Any:
     >>> [one.name for one in load(WEIGHTS / "stills.onnx").get_inputs()]
     ['picture']
     """
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or importing it starts an uploader
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # for the builds that ignore that
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4  # errors are raised, and need not be printed too

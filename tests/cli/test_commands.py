@@ -195,3 +195,12 @@ def test_the_thread_budget_holds_where_opencv_ignores_its_variable():
     program = "import cv2; from enhstream.stream.threads import *; cv2.setNumThreads(7); "
     program += "set_budget(); keep_budget(); print(cv2.getNumThreads())"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1\n"
+
+
+def test_a_run_starts_no_telemetry(tmp_path, monkeypatch):
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    for name in ("ORT_DISABLE_TELEMETRY", "CI"):
+        monkeypatch.delenv(name, raising=False)
+    assert run("segment", "demo", "-o", "out.png", "--frames", "1").returncode == 0
+    assert not list(tmp_path.rglob(".onnxruntime"))
