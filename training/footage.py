@@ -55,6 +55,11 @@ class Clip:
 
 
 class Footage(Drawings):
+    is_subtle = False  # adds shadows as sharp as their things, and more choices of a part
+
+    def softness(self) -> int:
+        return self.one_of((1, 3), (2, 1)) if self.is_subtle else 3
+
     def filmed(self, clip: Clip) -> tuple[np.ndarray, np.ndarray]:
         """The present frame as RGBA, and the mask of whatever stands out in the backdrop."""
         there_and_back = clip.time % max(1, 2 * len(clip.backdrops) - 2)
@@ -118,7 +123,8 @@ class Footage(Drawings):
         actor = self.anywhere(self.anything() if sprite is None else sprite, size, is_subject)
         if self.chance(0.3):  # in the sun
             reach = size * self.shape[0] / 2
-            actor.shadow = self.about(reach), self.between(-0.2, 0.6) * reach, self.between(0.3, 0.8), 3
+            offset = self.about(reach), self.between(-0.2, 0.6) * reach
+            actor.shadow = *offset, self.between(0.3, 0.8), self.softness()
         return Mover(actor, self.velocity(high=4 + 8 * size), self.one_of((0.2, 1, 2)))
 
     def obstacle(self, clip: Clip) -> Mover:
@@ -283,7 +289,9 @@ class Footage(Drawings):
             mover = self.mover(size, True, self.blob() if self.chance(0.6) else None)
             mover.liveliness *= self.chance(0.5)
             mover.actor.shadow = (
-                (*away * size * self.shape[0], self.between(0.35, 0.75), 3) if is_sunny else None
+                (*away * size * self.shape[0], self.between(0.35, 0.75), self.softness())
+                if is_sunny
+                else None
             )
             movers.append(mover)
         return self.staged(ground, False, movers)
@@ -318,7 +326,7 @@ class Footage(Drawings):
             self.traffic: 17,
             self.still_life: 8,
             self.at_a_desk: 15,
-            self.in_sunlight: 14 * self.is_hard,
+            self.in_sunlight: 14 * self.is_hard + 8 * self.is_subtle,
         }
         return self.one_of([*kinds], [*kinds.values()])()
 
@@ -346,7 +354,7 @@ class Footage(Drawings):
             self.passing: 14,
             self.still_life: 5,
             self.one_of_many: 7,
-            self.at_a_desk: 14,
+            self.at_a_desk: 14 + 12 * self.is_subtle,
             self.traffic: 8,
             self.in_sunlight: 22 * self.is_hard,
         }

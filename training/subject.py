@@ -18,7 +18,11 @@ from enhstream.vision.resample import fitted, resized
 from enhstream.vision.subject import Looks, Marks, Sight
 from enhstream.vision.tracker import Tracker, as_bytes
 
-CYCLES = (Cycle(steady=96_000, falling=368_000), Cycle(steady=8_000, falling=120_000, rate=0.45))
+CYCLES = (
+    Cycle(steady=96_000, falling=368_000),
+    Cycle(steady=8_000, falling=120_000, rate=0.45),
+    Cycle(steady=8_000, falling=136_000, rate=0.35),
+)
 WAITING = 64  # episodes that wait their turn, so that neighbouring batches share none
 
 
@@ -30,7 +34,8 @@ class SubjectBatches(Clicks):
 
     def batch(self, size: int, seen: int) -> tuple[list[np.ndarray], np.ndarray]:
         """The network's inputs, and N×H×W uint8 targets."""
-        self.is_hard = position(CYCLES, seen)[0] is not CYCLES[0]
+        cycle = CYCLES.index(position(CYCLES, seen)[0])
+        self.is_hard, self.is_subtle = cycle > 0, cycle > 1
         kinds = {
             self.still: 130 if self.is_hard else 560,
             self.choice: 205,
@@ -134,6 +139,9 @@ class SubjectBatches(Clicks):
             if mover.actor.shadow and self.chance(0.4):  # and its shadow
                 x, y = np.multiply(mover.actor.shadow[:2], shape[0] / len(truth))
                 mask = np.maximum(mask, cv2.warpAffine(mask, np.array([[1, 0, x], [0, 1, y]]), shape[::-1]))
+            if self.is_subtle and mover.part is not None and self.chance(0.4):  # and the rest of it
+                whole = np.ascontiguousarray(mover.actor.layer(truth.shape)[..., 3])
+                mask = np.maximum(mask, resized(whole, shape) * np.float32(1 / 255))
         if self.is_hard and not is_chosen and self.chance(0.45 if moving_only else 0.05):
             # Nothing has been found yet, so the subject is part of the background.
             mask, history = mask * 0, History.begun(small, as_bytes(mask * 0))

@@ -1,13 +1,13 @@
-# Finer edges, for several times the work: enhstream segment IN -o OUT --method quality
+# A surer subject and finer edges, for several times the work: enhstream segment IN -o OUT --method quality
 stages:
   - use: guided
     set:
       resize.size: 400
       motion.speed: 1
-      saliency.every: 1
       saliency.mirror_too: true
       segment.closer_look: true
       segment.patches: 1200
       segment.sigma_space: 3.8
       segment.smoothness: 4
       upscale.passes: 2
+      upscale.hair: 1

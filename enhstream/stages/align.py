@@ -11,11 +11,11 @@ from enhstream.graph.density import color_bins, color_density, color_log_odds
 from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.resize import working_picture
 from enhstream.stream.frame import Frame, Stream
+from enhstream.stream.stage import ADDED
 from enhstream.vision import tracks
 from enhstream.vision.blobs import border
 from enhstream.vision.resample import warped
 
-_MOST_PARTS = 64
 _LEAST_LIKENESS = 0.12
 _HIGHEST_ID = 65_535
 
@@ -33,6 +33,13 @@ class Align(Rehearsed):
     changes = ("scores",)
 
     patience: int = Field(30, ge=0, le=300, description="Frames for which a lost region keeps its number.")
+    most_parts: int = Field(
+        64,
+        ge=1,
+        le=64,
+        description="How many parts have ids: the largest. When none is free, a lost part gives up its own.",
+        json_schema_extra=ADDED,
+    )
     doubt: int = Field(
         5, ge=1, le=300, description="Frames after which a foreground that holds the border is turned back."
     )
@@ -57,7 +64,9 @@ class Align(Rehearsed):
     def process(self, frame: Frame) -> Frame:
         found = frame["scores" if "scores" in frame else "labels"]
         if self._still:  # nothing came before, and nothing follows
-            return frame.with_layers(labels=(_parts(found) if "scores" in frame else found).astype(np.uint16))
+            return frame.with_layers(
+                labels=(_parts(found, self.most_parts) if "scores" in frame else found).astype(np.uint16)
+            )
         picture = working_picture(frame, found.shape)
         if self._labels is not None and self._labels.shape != found.shape:
             self.reset()
@@ -68,7 +77,8 @@ class Align(Rehearsed):
             return frame.with_layers(labels=self._renumber(found, picture, previous, parts=False))
         scores = found if "prior" in frame else self._orient(found, picture, previous)
         return frame.with_layers(
-            scores=scores, labels=self._renumber(_parts(scores), picture, previous, parts=True)
+            scores=scores,
+            labels=self._renumber(_parts(scores, self.most_parts), picture, previous, parts=True),
         )
 
     def _orient(self, scores: np.ndarray, picture: np.ndarray, previous: np.ndarray | None) -> np.ndarray:
@@ -97,7 +107,8 @@ class Align(Rehearsed):
         now = tracks.regions(labels, picture, first=int(parts))
         numbers = {}
         if previous is not None:
-            numbers = tracks.match(now, self._known, labels, previous, _LEAST_LIKENESS if parts else None)
+            least = _LEAST_LIKENESS if len(now) + len(self._known) <= self.most_parts else 0
+            numbers = tracks.match(now, self._known, labels, previous, least if parts else None)
         # A part's id is not used again, while k-way labels stay below k.
         free = (n for n in itertools.count() if n not in numbers.values())
         for label in (label for label in now if label not in numbers):
@@ -111,12 +122,12 @@ class Align(Rehearsed):
         return self._labels
 
 
-def _parts(scores: np.ndarray) -> np.ndarray:
+def _parts(scores: np.ndarray, most: int) -> np.ndarray:
     """The foreground's largest connected parts, numbered from 1 by size."""
     count, parts = cv2.connectedComponents((scores > 0.5).view(np.uint8))
     if count <= 2:
         return parts
-    largest = np.argsort(-np.bincount(parts.ravel())[1:], kind="stable")[:_MOST_PARTS] + 1
+    largest = np.argsort(-np.bincount(parts.ravel())[1:], kind="stable")[:most] + 1
     table = np.zeros(count, np.int32)
     table[largest] = np.arange(1, len(largest) + 1)
     return table[parts.astype(np.intp)]

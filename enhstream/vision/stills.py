@@ -16,14 +16,17 @@ class Question(IntEnum):
     PEOPLE = 1
 
 
-def first_look(picture: np.ndarray, question: Question = Question.STANDS_OUT) -> np.ndarray:
-    """H×W float32 log-odds for an H×W×3 uint8 picture.
+def first_look(
+    picture: np.ndarray, question: Question = Question.STANDS_OUT, is_quick: bool = False
+) -> np.ndarray:
+    """H×W float32 log-odds for an H×W×3 uint8 picture. A quick look sees three fifths as many pixels.
 
     >>> picture = cv2.circle(np.full((90, 120, 3), 230, np.uint8), (60, 45), 25, (200, 30, 30), cv2.FILLED)
     >>> (first_look(picture)[45, [5, 60]] > 0).tolist()
     [False, True]
     """
-    seen = squeezed(picture, network.nearest_shape(picture, network.SHAPES))
+    shape = network.nearest_shape(picture, network.QUICK_SHAPES if is_quick else network.SHAPES)
+    seen = squeezed(picture, shape)
     seen = cv2.convertScaleAbs(seen, alpha=network.brightening(picture))
     return cv2.resize(network.ours("stills").run(None, {"picture": seen})[question], picture.shape[1::-1])
 

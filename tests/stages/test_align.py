@@ -91,3 +91,13 @@ def test_ncut_never_swaps_sides_while_the_arm_is_in_view(shared, scene):
     stages = [{"resize": {"size": 50}}, {"segment": {"method": "ncut"}}, "align"]
     masks = [frame["scores"] > 0.5 for frame in through(stages, pictures)]
     assert not any(a[~b].mean() > 0.5 and b[~a].mean() > 0.5 for a, b in pairwise(masks))
+
+
+def test_with_two_ids_to_give_a_speck_and_a_jump_make_no_third():
+    left, right, speck = disc(12, 24, 8, SHAPE), disc(50, 24, 7, SHAPE), disc(32, 4, 2, SHAPE)
+    jumped = painted(WALL, (left, BLUE), (far := disc(58, 44, 2, SHAPE), YELLOW)), scored(left | far)[1]
+    frames = [scored(left | right), scored(left | right | speck), scored(left), scored(left | speck), jumped]
+    labels = [frame["labels"] for frame in through([{"align": {"most_parts": 2}}], frames)]
+    assert [int(one[24, 12]) for one in labels] == [1] * 5
+    assert [int(one.max()) for one in labels] == [2, 2, 1, 2, 2]
+    assert not labels[1][speck].any()

@@ -9,9 +9,10 @@ from enhstream.stages.subject.choice import Select
 from enhstream.stages.subject.choosing import Choosing
 from enhstream.stream.frame import Frame
 from enhstream.vision.change import is_blank
-from enhstream.vision.network import chance_of, log_odds
+from enhstream.vision.network import brightening, chance_of, log_odds
 from enhstream.vision.resample import resized
 from enhstream.vision.stills import Question, closer_look, first_look
+from enhstream.vision.subject import Sight
 from enhstream.vision.tracker import Tracker
 
 
@@ -31,7 +32,7 @@ class Guided(Choosing):
         "auto", description="`moving` leaves out whatever rests, such as a body; `prior` ignores the past."
     )
     closer_look: bool = Field(
-        False, description="In a still or a first frame, run the network again on the subject alone."
+        False, description="In a still or a first frame, run both networks again on the subject alone."
     )
 
     _tracker: Tracker | None = None
@@ -53,12 +54,12 @@ class Guided(Choosing):
             prior = (
                 resized(frame["prior"].clip(0, 1), small.shape)
                 if "prior" in frame
-                else chance_of(first_look(small))
+                else chance_of(first_look(small, is_quick=True))
             )
             if only_a_guess and moving_only:
                 prior = np.zeros_like(prior)
             elif only_a_guess and self.closer_look:
-                prior = chance_of(closer_look(frame.image, log_odds(prior, 1e-4), Question.STANDS_OUT))
+                prior = _reconsidered(frame.image, small, prior)
             self._tracker = Tracker.begun(small, prior)
         return frame.with_layers(scores=self.cut(small, prior), prior=frame.layers.get("prior", prior))
 
@@ -67,3 +68,10 @@ class Guided(Choosing):
         scores = self.pick(frame, choice)
         self._tracker = self._tracker.following(frame.image, scores)
         return frame.with_layers(scores=scores)
+
+
+def _reconsidered(image: np.ndarray, small: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """The prior after a closer look by each network. They err in different ways, so their mean is better."""
+    odds = closer_look(image, (log_odds(prior, 1e-4) + first_look(small)) / 2, Question.STANDS_OUT)
+    sight = Sight(image, chance_of(odds), brightening(small))
+    return chance_of((odds + log_odds(sight.look_twice(sight.near()), 1e-3)) / 2)

@@ -121,3 +121,10 @@ def test_quality_on_photographs(shared):
     assert (
         np.mean([iou(enhstream.segment(path).mask, t) for path, t in zip(paths, truths, strict=True)]) > 0.85
     )
+
+
+@pytest.mark.parametrize("side", [120, 400])
+def test_quality_has_soft_edges_in_a_small_picture(side):
+    cover = cv2.GaussianBlur(disc(160, 120, 70).astype(np.float32), (0, 0), 2)[..., None]
+    picture = cv2.resize((wall() * (1 - cover) + cover * RED).astype(np.uint8), (side, side * 3 // 4))
+    assert len(np.unique(enhstream.segment(picture, method="quality").alpha)) > 30

@@ -138,6 +138,11 @@ def test_two_hands_keep_two_ids_and_have_palms():
     assert np.allclose(palms, [(x, 130) for x in places[-1]], atol=8)
 
 
+def test_a_signer_has_two_ids(shared):
+    with Pipeline.from_config("hand", input=shared / "data/talkers/videos/again.mp4").frames() as frames:
+        assert {part["id"] for frame in frames for part in frame.info["parts"]} == {1, 2}
+
+
 @pytest.mark.parametrize(
     ("name", "first_mask", "floor"), [("mallard-water", True, 0.7), ("tennis", False, 0.55)]
 )
