@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from enhstream.vision import network
-from enhstream.vision.resample import around, fitted, part_of, resized, squeezed
+from enhstream.vision.resample import Window, around, fitted, part_of, resized, squeezed
 
 
 class Question(IntEnum):
@@ -29,6 +29,17 @@ def first_look(
     seen = squeezed(picture, shape)
     seen = cv2.convertScaleAbs(seen, alpha=network.brightening(picture))
     return cv2.resize(network.ours("stills").run(None, {"picture": seen})[question], picture.shape[1::-1])
+
+
+def look_within(image: np.ndarray, window: Window, shape: tuple[int, ...]) -> np.ndarray:
+    """The log-odds of what stands out in a window on a plane of `shape`, by a quick look at that part alone.
+
+    >>> look_within(np.zeros((180, 240, 3), np.uint8), np.s_[10:40, 20:70], (90, 120)).shape
+    (30, 50)
+    """
+    view, (rows, columns) = part_of(image, window, shape), window
+    odds = first_look(resized(view, fitted(view.shape, max(shape))), is_quick=True)
+    return cv2.resize(odds, (columns.stop - columns.start, rows.stop - rows.start))
 
 
 def closer_look(image: np.ndarray, odds: np.ndarray, question: Question) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Carry a subject from frame to frame. All judgement is the network's; this keeps what it is shown."""
+"""Carry a subject from frame to frame. All judgement is the networks'; this keeps what they are shown."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,19 @@ import numpy as np
 
 from enhstream.vision.history import History, Rates
 from enhstream.vision.motion import Movement
-from enhstream.vision.network import brightening
+from enhstream.vision.network import brightening, chance_of, log_odds
 from enhstream.vision.resample import Window, resized
+from enhstream.vision.stills import look_within
 from enhstream.vision.subject import FAINT, Looks, Sight
 
 _LOOK_AROUND = 4
 """With no choice, the whole picture is seen on every n-th frame, and whenever something stirs elsewhere."""
 _CHOICE_MARGIN = 1.5
+_SECOND_OPINION = 2
+"""The stills network checks a choice on every n-th frame, if it had found this share of it:"""
+_STANDS_OUT = 0.8
+_MOST_DOUBT = 4
+"""In log-odds: a little less than the subject network's certainty, which so prevails."""
 
 
 class Tracker(NamedTuple):
@@ -25,6 +31,8 @@ class Tracker(NamedTuple):
     chosen: Looks | None = None
     """What the subject looked like when the user chose it."""
     recent: Looks | None = None
+    stands_out: bool = False
+    """Whether the stills network found the choice too."""
 
     @classmethod
     def begun(cls, picture: np.ndarray, chance: np.ndarray) -> "Tracker":
@@ -35,7 +43,9 @@ class Tracker(NamedTuple):
         chance = (scores > 0.5).astype(np.float32)
         sight = Sight(image, chance, brightening(self.picture), is_chosen=True)
         looks = Looks.of(sight.look(window := sight.near())[1], chance[window])
-        return Tracker(self.picture, self.history.corrected(as_bytes(chance)), looks, looks)
+        found = look_within(image, window := sight.near(_CHOICE_MARGIN), chance.shape) > 0
+        stands_out = bool(chance[window][found].sum() > _STANDS_OUT * chance.sum())
+        return Tracker(self.picture, self.history.corrected(as_bytes(chance)), looks, looks, stands_out)
 
     def resized(self, picture: np.ndarray) -> "Tracker":
         """A tracker of the same subject at the size of `picture`."""
@@ -52,6 +62,10 @@ class Tracker(NamedTuple):
         window = sight.near(_CHOICE_MARGIN) if self.chosen else sight.near()
         is_due = not moved or tracker.history.frames % _LOOK_AROUND == 0 or _stirs_outside(window, moved)
         chance, looks = _found(sight) if is_due and not self.chosen else _followed(sight, window)
+        if self.stands_out and tracker.history.frames % _SECOND_OPINION == 0:
+            chance = _checked(sight, chance)
+        elif is_due and sight.camera_moves and not (self.chosen or moving_only):
+            chance = _checked(sight, chance)  # near things seem to move, when the camera does
         return tracker.told(picture, sight, chance, looks, moved, rates), chance
 
     def shown(
@@ -90,7 +104,7 @@ class Tracker(NamedTuple):
         history = (
             self.history.updated(picture, subject, moved, rates) if moved else History.begun(picture, subject)
         )
-        return Tracker(picture, history, self.chosen, looks if is_there else self.recent)
+        return self._replace(picture=picture, history=history, recent=looks if is_there else self.recent)
 
 
 def as_bytes(chance: np.ndarray) -> np.ndarray:
@@ -122,3 +136,13 @@ def _followed(sight: Sight, window: Window) -> tuple[np.ndarray, Looks]:
     if chance.max() <= 0.5 and window != sight.whole:
         return _found(sight)
     return chance, Looks.of(keys, chance[window])
+
+
+def _checked(sight: Sight, chance: np.ndarray) -> np.ndarray:
+    """The chance, lowered where the stills network disagrees. That has no past, so it cannot drift."""
+    if chance.max() <= 0.5:
+        return chance
+    window, chance = sight._replace(rough=chance).near(_CHOICE_MARGIN), chance.copy()
+    opinion = look_within(sight.image, window, chance.shape).clip(-_MOST_DOUBT, _MOST_DOUBT)
+    chance[window] = np.minimum(chance[window], chance_of((log_odds(chance[window]) + opinion) / 2))
+    return chance
