@@ -4,9 +4,12 @@ import cv2
 import numpy as np
 
 from enhstream.vision.blobs import grown
+from enhstream.vision.stills import second_opinion
 from enhstream.vision.subject import Marks, Sight
 
 _LOOKS = 3
+_SAME_THING = 0.6
+"""The IoU above which the stills network, which knows nothing of the marks, is taken to mean what they do."""
 
 
 def picked(image: np.ndarray, current: np.ndarray, marks: Marks, gain: float) -> np.ndarray:
@@ -22,6 +25,11 @@ def picked(image: np.ndarray, current: np.ndarray, marks: Marks, gain: float) ->
     for look in range(_LOOKS):
         window = sight.near() if look or marks.box else sight.whole
         chance = sight.look_twice(window)
+        if look:
+            mean, theirs = second_opinion(image, chance, window)
+            ours = chance[window] > 0.5
+            if np.count_nonzero(ours & theirs) > _SAME_THING * np.count_nonzero(ours | theirs):
+                np.copyto(chance[window], mean, where=grown(ours, 3))  # farther off lie the neighbours
         is_fresh = not (look or marks.box or current.any())
         sight = sight._replace(rough=_clicked_parts(chance, marks) if is_fresh else chance)
     return _mended(current, sight.rough, marks) if current.any() and not marks.box else sight.rough

@@ -8,6 +8,9 @@ import numpy as np
 from enhstream.vision import network
 from enhstream.vision.resample import Window, around, fitted, part_of, resized, squeezed
 
+_MOST_WEIGHT = 4
+"""The log-odds of a second opinion. A first one that is certain has 4.6, and so prevails."""
+
 
 class Question(IntEnum):
     """The network's outputs, by their numbers."""
@@ -31,15 +34,20 @@ def first_look(
     return cv2.resize(network.ours("stills").run(None, {"picture": seen})[question], picture.shape[1::-1])
 
 
-def look_within(image: np.ndarray, window: Window, shape: tuple[int, ...]) -> np.ndarray:
-    """The log-odds of what stands out in a window on a plane of `shape`, by a quick look at that part alone.
+def second_opinion(image: np.ndarray, chance: np.ndarray, window: Window) -> tuple[np.ndarray, np.ndarray]:
+    """Take a quick look at a window on an H×W `chance`, which is `image` at working size.
 
-    >>> look_within(np.zeros((180, 240, 3), np.uint8), np.s_[10:40, 20:70], (90, 120)).shape
-    (30, 50)
+    The results are of the window's size: the mean of both opinions as a chance, and what stands out as bools.
+
+    >>> image = cv2.circle(np.full((180, 240, 3), 230, np.uint8), (120, 90), 40, (200, 30, 30), cv2.FILLED)
+    >>> mean, _ = second_opinion(image, np.full((90, 120), 0.5, np.float32), np.s_[10:80, 20:100])
+    >>> (mean[35, [5, 40]] > 0.5).tolist()
+    [False, True]
     """
-    view, (rows, columns) = part_of(image, window, shape), window
-    odds = first_look(resized(view, fitted(view.shape, max(shape))), is_quick=True)
-    return cv2.resize(odds, (columns.stop - columns.start, rows.stop - rows.start))
+    view, own = part_of(image, window, chance.shape), chance[window]
+    odds = first_look(resized(view, fitted(view.shape, max(chance.shape))), is_quick=True)
+    odds = cv2.resize(odds, own.shape[::-1]).clip(-_MOST_WEIGHT, _MOST_WEIGHT)
+    return network.chance_of((network.log_odds(own) + odds) / 2), odds > 0
 
 
 def closer_look(image: np.ndarray, odds: np.ndarray, question: Question) -> np.ndarray:

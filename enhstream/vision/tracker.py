@@ -7,9 +7,9 @@ import numpy as np
 
 from enhstream.vision.history import History, Rates
 from enhstream.vision.motion import Movement
-from enhstream.vision.network import brightening, chance_of, log_odds
+from enhstream.vision.network import brightening
 from enhstream.vision.resample import Window, resized
-from enhstream.vision.stills import look_within
+from enhstream.vision.stills import second_opinion
 from enhstream.vision.subject import FAINT, Looks, Sight
 
 _LOOK_AROUND = 4
@@ -18,8 +18,6 @@ _CHOICE_MARGIN = 1.5
 _SECOND_OPINION = 2
 """The stills network checks a choice on every n-th frame, if it had found this share of it:"""
 _STANDS_OUT = 0.8
-_MOST_DOUBT = 4
-"""In log-odds: a little less than the subject network's certainty, which so prevails."""
 
 
 class Tracker(NamedTuple):
@@ -43,7 +41,7 @@ class Tracker(NamedTuple):
         chance = (scores > 0.5).astype(np.float32)
         sight = Sight(image, chance, brightening(self.picture), is_chosen=True)
         looks = Looks.of(sight.look(window := sight.near())[1], chance[window])
-        found = look_within(image, window := sight.near(_CHOICE_MARGIN), chance.shape) > 0
+        _, found = second_opinion(image, chance, window := sight.near(_CHOICE_MARGIN))
         stands_out = bool(chance[window][found].sum() > _STANDS_OUT * chance.sum())
         return Tracker(self.picture, self.history.corrected(as_bytes(chance)), looks, looks, stands_out)
 
@@ -143,6 +141,5 @@ def _checked(sight: Sight, chance: np.ndarray) -> np.ndarray:
     if chance.max() <= 0.5:
         return chance
     window, chance = sight._replace(rough=chance).near(_CHOICE_MARGIN), chance.copy()
-    opinion = look_within(sight.image, window, chance.shape).clip(-_MOST_DOUBT, _MOST_DOUBT)
-    chance[window] = np.minimum(chance[window], chance_of((log_odds(chance[window]) + opinion) / 2))
+    chance[window] = np.minimum(chance[window], second_opinion(sight.image, chance, window)[0])
     return chance

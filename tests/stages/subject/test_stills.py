@@ -128,3 +128,8 @@ def test_quality_has_soft_edges_in_a_small_picture(side):
     cover = cv2.GaussianBlur(disc(160, 120, 70).astype(np.float32), (0, 0), 2)[..., None]
     picture = cv2.resize((wall() * (1 - cover) + cover * RED).astype(np.uint8), (side, side * 3 // 4))
     assert len(np.unique(enhstream.segment(picture, method="quality").alpha)) > 30
+
+
+def test_a_click_takes_one_egg_and_none_of_its_neighbour(shared):
+    mask = enhstream.segment(shared / "data/ecssd/images/0403.jpg", points=[(206, 190)]).mask
+    assert mask[160:215, 160:250].all() and not mask[:115].any()
