@@ -56,6 +56,7 @@ class Clip:
 
 class Footage(Drawings):
     is_subtle = False  # adds shadows as sharp as their things, and more choices of a part
+    sunlight = 0  # unaided clips with hard shadows, for each hundred others
 
     def softness(self) -> int:
         return self.one_of((1, 3), (2, 1)) if self.is_subtle else 3
@@ -326,7 +327,7 @@ class Footage(Drawings):
             self.traffic: 17,
             self.still_life: 8,
             self.at_a_desk: 15,
-            self.in_sunlight: 14 * self.is_hard + 8 * self.is_subtle,
+            self.in_sunlight: self.sunlight,
         }
         return self.one_of([*kinds], [*kinds.values()])()
 

@@ -22,7 +22,9 @@ CYCLES = (
     Cycle(steady=96_000, falling=368_000),
     Cycle(steady=8_000, falling=120_000, rate=0.45),
     Cycle(steady=8_000, falling=136_000, rate=0.35),
+    Cycle(steady=4_000, falling=60_000, rate=0.25),
 )
+SUNLIGHT = (0, 14, 22, 80)  # in each cycle
 WAITING = 64  # episodes that wait their turn, so that neighbouring batches share none
 
 
@@ -35,7 +37,7 @@ class SubjectBatches(Clicks):
     def batch(self, size: int, seen: int) -> tuple[list[np.ndarray], np.ndarray]:
         """The network's inputs, and N×H×W uint8 targets."""
         cycle = CYCLES.index(position(CYCLES, seen)[0])
-        self.is_hard, self.is_subtle = cycle > 0, cycle > 1
+        self.is_hard, self.is_subtle, self.sunlight = cycle > 0, cycle > 1, SUNLIGHT[cycle]
         kinds = {
             self.still: 130 if self.is_hard else 560,
             self.choice: 205,
