@@ -84,7 +84,8 @@ class Scenes(Sprites):
             layer = actor.layer(shape)
             if actor.shadow:
                 x, y, depth, softness = actor.shadow
-                cast = cv2.warpAffine(layer[..., 3], np.array([[1, 0, x], [0, 1, y]]), shape[::-1])
+                shift = np.array([[1, 0, x], [0, 1, y]]).round()  # between pixels, blur would give it away
+                cast = cv2.warpAffine(layer[..., 3], shift, shape[::-1])
                 light = 255 - cv2.convertScaleAbs(cv2.stackBlur(cast, (softness, softness)), alpha=depth)
                 canvas = cv2.multiply(
                     canvas, cv2.merge([light, light, light, np.full_like(light, 255)]), scale=1 / 255

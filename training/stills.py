@@ -12,7 +12,7 @@ from enhstream.vision.network import QUICK_SHAPES, SHAPES, brightening
 from enhstream.vision.resample import fitted
 
 SHARES = (28, 32, 14, 20, 6)
-CYCLES = (Cycle(steady=64_000, falling=240_000), Cycle(steady=4_000, falling=92_000, rate=0.35))
+CYCLES = (Cycle(steady=64_000, falling=240_000),)
 FULL_SIZE = 96_000  # the last samples of a cycle, of which most are of the larger shapes
 
 Labelled = tuple[np.ndarray, np.ndarray | None, np.ndarray | None]
