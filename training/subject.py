@@ -23,8 +23,9 @@ CYCLES = (
     Cycle(steady=8_000, falling=120_000, rate=0.45),
     Cycle(steady=8_000, falling=136_000, rate=0.35),
     Cycle(steady=4_000, falling=76_000, rate=0.25),
+    Cycle(steady=4_000, falling=60_000, rate=0.25),
 )
-SUNLIGHT = (0, 14, 22, 80)  # in each cycle
+SUNLIGHT = (0, 14, 22, 80, 30)  # in each cycle
 WAITING = 64  # episodes that wait their turn, so that neighbouring batches share none
 
 

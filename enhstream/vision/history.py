@@ -92,7 +92,9 @@ def _planes(
         r, g, b = f(now[3 * i]), f(now[3 * i + 1]), f(now[3 * i + 2])
         x, y, z = then[3 * i], then[3 * i + 1], then[3 * i + 2]
         light, old_light = r + g + b + f(24) * level, max(x + y + z, f(0)) + f(24) * level
-        lighter, ratio = (light - old_light) / (light + old_light), light / old_light
+        lighter = (light - old_light) / (light + old_light)
+        # The floor under `light` calms the noise of a dark background, but it would give a shadow a tint.
+        ratio = light / old_light if lighter >= 0 else (r + g + b) / max(x + y + z, level)
         tint = np.sqrt((r - ratio * x) ** 2 + (g - ratio * y) ** 2 + (b - ratio * z) ** 2)
         out[6 * i] = np.uint8(f(128.5) + f(127) * lighter / (abs(lighter) + f(0.1)))
         out[6 * i + 1] = np.uint8(f(255) * tint / (tint + f(15) * level))
