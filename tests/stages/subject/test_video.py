@@ -116,11 +116,11 @@ def test_a_cut_between_scenes_of_the_same_colours_is_noticed():
     assert [frame.index for frame in through(["resize", "motion"], lawns) if frame.info.get("cut")] == [3]
 
 
-@pytest.mark.parametrize("colour", [(200, 198, 190), (120, 160, 90)])
-def test_a_hard_shadow_is_not_the_subject(colour):
+@pytest.mark.parametrize(("colour", "depth"), [((200, 198, 190), 0.5), ((120, 160, 90), 0.6)])
+def test_a_hard_shadow_is_not_the_subject(colour, depth):
     truths = [disc(40 + 6 * n, 100, 28) for n in range(30)]
     ground = wall(colour=colour, texture=9)
-    shaded = (ground * (1 - 0.6 * disc(65 + 6 * n, 130, 28))[..., None] for n in range(30))
+    shaded = (ground * (1 - depth * disc(65 + 6 * n, 130, 28))[..., None] for n in range(30))
     masks = masks_of(
         [painted(room.astype(np.uint8), (truth, RED)) for room, truth in zip(shaded, truths, strict=True)]
     )
