@@ -4,10 +4,13 @@ import cv2
 import numpy as np
 
 from enhstream.vision.blobs import grown
+from enhstream.vision.resample import Window
 from enhstream.vision.stills import second_opinion
 from enhstream.vision.subject import Marks, Sight
 
-_LOOKS = 3
+_CLOSER_LOOKS = 2
+_WAIST = 0.65
+"""Things that touch are told apart where the mask narrows to this share of its greatest thickness."""
 _SAME_THING = 0.6
 """The IoU above which the stills network, which knows nothing of the marks, is taken to mean what they do."""
 
@@ -22,24 +25,49 @@ def picked(image: np.ndarray, current: np.ndarray, marks: Marks, gain: float) ->
     [True, False]
     """
     sight = Sight(image, current, gain, marks=marks, is_chosen=True)
-    for look in range(_LOOKS):
-        window = sight.near() if look or marks.box else sight.whole
-        chance = sight.look_twice(window)
-        if look:
-            mean, theirs = second_opinion(image, chance, window)
-            ours = chance[window] > 0.5
-            if np.count_nonzero(ours & theirs) > _SAME_THING * np.count_nonzero(ours | theirs):
-                np.copyto(chance[window], mean, where=grown(ours, 3))  # farther off lie the neighbours
-        is_fresh = not (look or marks.box or current.any())
-        sight = sight._replace(rough=_clicked_parts(chance, marks) if is_fresh else chance)
+    chance = _without_refused(sight.look_twice(sight.near() if marks.box else sight.whole), marks)
+    is_fresh = not (marks.box or current.any())
+    sight = sight._replace(rough=_clicked_parts(chance, marks) if is_fresh else chance)
+    window = sight.near()
+    if is_fresh:
+        sight = sight._replace(rough=_clicked_lobes(sight.rough, marks))
+    for _ in range(_CLOSER_LOOKS):
+        sight = sight._replace(rough=_without_refused(_closer(sight, window), marks))
+        window = sight.near()
     return _mended(current, sight.rough, marks) if current.any() and not marks.box else sight.rough
+
+
+def _closer(sight: Sight, window: Window) -> np.ndarray:
+    """The chance by a look at the window, with the stills network's help along the outline."""
+    chance = sight.look_twice(window)
+    (mean, theirs), ours = second_opinion(sight.image, chance, window), chance[window] > 0.5
+    if np.count_nonzero(ours & theirs) > _SAME_THING * np.count_nonzero(ours | theirs):
+        np.copyto(chance[window], mean, where=grown(ours, 3))  # farther off lie the neighbours
+    return chance
 
 
 def _clicked_parts(chance: np.ndarray, marks: Marks) -> np.ndarray:
     """So that the next, closer look is at the thing that was clicked, and not also at its neighbours."""
     _, parts = cv2.connectedComponents((chance > 0.3).view(np.uint8))
-    clicked = [parts[int(y * parts.shape[0]), int(x * parts.shape[1])] for x, y in marks.points]
-    return chance * np.isin(parts, [0, *clicked])
+    return chance * np.isin(parts, [0, *_under(parts, marks.points)])
+
+
+def _clicked_lobes(chance: np.ndarray, marks: Marks) -> np.ndarray:
+    """Without what lies beyond a waist. The next look takes that back if it belongs to the same thing."""
+    depth = cv2.distanceTransform((chance > 0.5).view(np.uint8), cv2.DIST_L2, 3)
+    _, lobes = cv2.distanceTransformWithLabels((depth <= _WAIST * depth.max()).view(np.uint8), cv2.DIST_L2, 3)
+    return chance * np.isin(lobes, _under(lobes, marks.points))
+
+
+def _without_refused(chance: np.ndarray, marks: Marks) -> np.ndarray:
+    """Of several separate things, one that the network keeps against a click is removed whole."""
+    count, parts = cv2.connectedComponents((chance > 0.5).view(np.uint8))
+    refused = {*_under(parts, marks.not_points)} - {0, *_under(parts, marks.points)}
+    return chance * ~grown(np.isin(parts, [*refused]), 2) if 0 < len(refused) < count - 1 else chance
+
+
+def _under(parts: np.ndarray, points: tuple[tuple[float, float], ...]) -> list[int]:
+    return [int(parts[int(y * parts.shape[0]), int(x * parts.shape[1])]) for x, y in points]
 
 
 def _mended(current: np.ndarray, new: np.ndarray, marks: Marks) -> np.ndarray:

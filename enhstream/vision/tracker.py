@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from enhstream.graph.density import color_bins, color_density
 from enhstream.vision.history import History, Rates
 from enhstream.vision.motion import Movement
 from enhstream.vision.network import brightening
@@ -18,6 +19,8 @@ _CHOICE_MARGIN = 1.5
 _SECOND_OPINION = 2
 """The stills network checks a choice on every n-th frame, if it had found this share of it:"""
 _STANDS_OUT = 0.8
+_SAME_COLOURS = 0.3
+"""The Bhattacharyya coefficient from which what turns up elsewhere may be a lost choice."""
 
 
 class Tracker(NamedTuple):
@@ -31,6 +34,8 @@ class Tracker(NamedTuple):
     recent: Looks | None = None
     stands_out: bool = False
     """Whether the stills network found the choice too."""
+    colours: np.ndarray | None = None
+    """The density of the choice's colours."""
 
     @classmethod
     def begun(cls, picture: np.ndarray, chance: np.ndarray) -> "Tracker":
@@ -43,7 +48,8 @@ class Tracker(NamedTuple):
         looks = Looks.of(sight.look(window := sight.near())[1], chance[window])
         _, found = second_opinion(image, chance, window := sight.near(_CHOICE_MARGIN))
         stands_out = bool(chance[window][found].sum() > _STANDS_OUT * chance.sum())
-        return Tracker(self.picture, self.history.corrected(as_bytes(chance)), looks, looks, stands_out)
+        history = self.history.corrected(as_bytes(chance))
+        return Tracker(self.picture, history, looks, looks, stands_out, _colours(self.picture, chance))
 
     def resized(self, picture: np.ndarray) -> "Tracker":
         """A tracker of the same subject at the size of `picture`."""
@@ -60,11 +66,19 @@ class Tracker(NamedTuple):
         window = sight.near(_CHOICE_MARGIN) if self.chosen else sight.near()
         is_due = not moved or tracker.history.frames % _LOOK_AROUND == 0 or _stirs_outside(window, moved)
         chance, looks = _found(sight) if is_due and not self.chosen else _followed(sight, window)
-        if self.stands_out and tracker.history.frames % _SECOND_OPINION == 0:
+        if self._is_a_stranger(picture, sight.rough, chance):
+            chance = np.zeros_like(chance)
+        elif self.stands_out and tracker.history.frames % _SECOND_OPINION == 0:
             chance = _checked(sight, chance)
         elif is_due and sight.camera_moves and not (self.chosen or moving_only):
             chance = _checked(sight, chance)  # near things seem to move, when the camera does
         return tracker.told(picture, sight, chance, looks, moved, rates), chance
+
+    def _is_a_stranger(self, picture: np.ndarray, expected: np.ndarray, chance: np.ndarray) -> bool:
+        """Whether something has turned up away from where the choice just was, and has other colours."""
+        if self.colours is None or chance.max() <= 0.5 or np.any((expected > 0.5) & (chance > 0.5)):
+            return False
+        return bool(np.sqrt(self.colours * _colours(picture, chance)).sum() < _SAME_COLOURS)
 
     def shown(
         self, image: np.ndarray, picture: np.ndarray, moved: Movement | None, rates: Rates, moving_only: bool
@@ -112,6 +126,11 @@ def as_bytes(chance: np.ndarray) -> np.ndarray:
     [[0, 51, 255]]
     """
     return cv2.convertScaleAbs(chance, alpha=255)
+
+
+def _colours(picture: np.ndarray, chance: np.ndarray) -> np.ndarray:
+    bright = cv2.convertScaleAbs(picture, alpha=brightening(picture))
+    return color_density(color_bins(bright), chance > 0.5, bandwidth=0.12)  # wide, since light changes
 
 
 def _stirs_outside(window: Window, moved: Movement) -> bool:

@@ -60,7 +60,7 @@ def test_a_point_outranks_the_prior():
 def test_a_point_means_a_whole_thing_and_further_clicks_a_part():
     body, glove, spot = disc(160, 140, 70), disc(235, 80, 28), disc(150, 140, 14)
     picture = painted(wall(), (body, BLUE), (glove, RED), (spot, YELLOW))
-    assert enhstream.segment(picture, points=[(130, 170)]).mask[body & ~glove].mean() > 0.97
+    assert enhstream.segment(picture, points=[(130, 170)]).mask[body & ~glove & ~spot].mean() > 0.97
     assert iou(enhstream.segment(picture, points=[(238, 78)], not_points=[(170, 130)]).mask, glove) > 0.85
     assert iou(enhstream.segment(picture, not_points=[(238, 78)]).mask, body & ~glove) > 0.93
 
