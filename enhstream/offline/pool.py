@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache, partial
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -81,7 +81,7 @@ def open_pool(
             pool = Pool(opened.enter_context(workers_of(scheduler, on_one_thread)))
         elif count > 1 and not threads:
             theirs, lifeline = multiprocessing.Pipe(duplex=False)
-            pool = Pool([_Process(theirs) for _ in range(count)])
+            pool = Pool([opened.enter_context(closing(_Process(theirs))) for _ in range(count)])
             opened.callback(lifeline.close)
         else:
             pool = Pool([lambda call: call()] * count)
@@ -106,6 +106,10 @@ class _Process:
         except BrokenProcessPool:
             self._executor = self._start()
             raise StageError("a worker process died") from None
+
+    def close(self) -> None:
+        """Left to the interpreter's exit, this would race with the executor noticing its worker's end."""
+        self._executor.shutdown()
 
 
 def _serve(lifeline: Connection) -> None:

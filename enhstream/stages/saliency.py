@@ -104,9 +104,7 @@ class Saliency(Stage):
         small = frame["small"]
 
         def look(picture: np.ndarray) -> np.ndarray:
-            if self.model:
-                return self._by_model(picture, small.shape)
-            return chance_of(first_look(picture, is_quick=True))
+            return self._by_model(picture, small.shape) if self.model else chance_of(first_look(picture))
 
         prior = look(picture := frame.image if self.model else small)
         return (prior + look(cv2.flip(picture, 1))[:, ::-1]) / 2 if self.mirror_too else prior

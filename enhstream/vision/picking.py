@@ -9,6 +9,7 @@ from enhstream.vision.stills import second_opinion
 from enhstream.vision.subject import Marks, Sight
 
 _CLOSER_LOOKS = 2
+_POSSIBLE = 0.3
 _WAIST = 0.65
 """Things that touch are told apart where the mask narrows to this share of its greatest thickness."""
 _SAME_THING = 0.6
@@ -48,7 +49,7 @@ def _closer(sight: Sight, window: Window) -> np.ndarray:
 
 def _clicked_parts(chance: np.ndarray, marks: Marks) -> np.ndarray:
     """So that the next, closer look is at the thing that was clicked, and not also at its neighbours."""
-    _, parts = cv2.connectedComponents((chance > 0.3).view(np.uint8))
+    _, parts = cv2.connectedComponents((chance > _POSSIBLE).view(np.uint8))
     return chance * np.isin(parts, [0, *_under(parts, marks.points)])
 
 
@@ -61,7 +62,7 @@ def _clicked_lobes(chance: np.ndarray, marks: Marks) -> np.ndarray:
 
 def _without_refused(chance: np.ndarray, marks: Marks) -> np.ndarray:
     """Of several separate things, one that the network keeps against a click is removed whole."""
-    count, parts = cv2.connectedComponents((chance > 0.5).view(np.uint8))
+    count, parts = cv2.connectedComponents((chance > _POSSIBLE).view(np.uint8))
     refused = {*_under(parts, marks.not_points)} - {0, *_under(parts, marks.points)}
     return chance * ~grown(np.isin(parts, [*refused]), 2) if 0 < len(refused) < count - 1 else chance
 

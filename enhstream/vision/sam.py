@@ -1,6 +1,7 @@
 """SAM 2.1 (Ravi and others, 2024), through transformers. Only this module imports PyTorch."""
 
 import hashlib
+import logging
 import threading
 from contextlib import ExitStack
 from functools import cache
@@ -50,6 +51,7 @@ class Sam:
     def __init__(self, name: str, side: int, device: str) -> None:
         """`name` is a folder, or a model on huggingface.co, which is downloaded once."""
         name = str(folder) if (folder := Path(name).expanduser()).is_dir() else name
+        logging.getLogger("transformers").setLevel(logging.ERROR)  # it warns of keys in the published config
         try:
             config = Sam2VideoConfig.from_pretrained(name)
             scale = side / config.image_size

@@ -54,7 +54,7 @@ class Guided(Choosing):
             prior = (
                 resized(frame["prior"].clip(0, 1), small.shape)
                 if "prior" in frame
-                else chance_of(first_look(small, is_quick=True))
+                else chance_of(first_look(small))
             )
             if only_a_guess and moving_only:
                 prior = np.zeros_like(prior)
@@ -72,6 +72,7 @@ class Guided(Choosing):
 
 def _reconsidered(image: np.ndarray, small: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """The prior after a closer look by each network. They err in different ways, so their mean is better."""
-    odds = closer_look(image, (log_odds(prior, 1e-4) + first_look(small)) / 2, Question.STANDS_OUT)
+    odds = (2 * log_odds(prior, 1e-4) + first_look(small, is_quick=True)) / 3
+    odds = closer_look(image, odds, Question.STANDS_OUT)
     sight = Sight(image, chance_of(odds), brightening(small))
     return chance_of((odds + log_odds(sight.look_twice(sight.near()), 1e-3)) / 2)
