@@ -20,7 +20,7 @@ from enhstream.stream.stats import Stats
 from enhstream.stream.wire import Signal
 
 FILE_WINDOW = 6
-FILE_WINDOW_PIXELS = 40_000_000
+FILE_WINDOW_PIXELS = 7_000_000
 """A file's window is narrower when its frames are so large that it would hold more than this."""
 UNWATCHED_SECONDS = 0.5
 """The time between the frames of a live stream that nobody needs."""
