@@ -175,3 +175,8 @@ def test_any_video_gives_defined_results(seed):
     for frame in through(stages, [kinds[n] for n in random.integers(0, 5, 10)]):
         assert frame.mask.shape == tuple(shape) and frame["scores"].dtype == np.float32
         assert all(np.isfinite(layer).all() for layer in frame.layers.values())
+
+
+def test_nothing_of_the_room_sticks_when_the_subject_has_left(shared):
+    masks = masks_of(frame.image for frame in enhstream.read(shared / "cases/subject-leaves.mp4"))
+    assert masks[0].mean() > 0.02 and max(mask.mean() for mask in masks[108:124]) < 0.0005
