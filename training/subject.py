@@ -13,10 +13,10 @@ from schedule import Cycle, position
 
 from enhstream.vision.history import History, Rates
 from enhstream.vision.motion import Movement, movement
-from enhstream.vision.network import brightening
+from enhstream.vision.network import as_bytes, brightening
 from enhstream.vision.resample import fitted, resized
 from enhstream.vision.subject import Looks, Marks, Sight
-from enhstream.vision.tracker import Tracker, as_bytes
+from enhstream.vision.tracker import Tracker
 
 CYCLES = (
     Cycle(steady=96_000, falling=368_000),

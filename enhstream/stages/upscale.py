@@ -76,10 +76,9 @@ class Upscale(Rehearsed):
 
     def _enlarge(self, frame: Frame, scores: np.ndarray) -> np.ndarray:
         cover, small = coverage(scores), working_picture(frame, scores.shape)
+        growth = max(frame.image.shape[:2]) / max(scores.shape)
         for done in range(1, self.passes):
-            size = max(scores.shape) * (max(frame.image.shape[:2]) / max(scores.shape)) ** (
-                done / self.passes
-            )
+            size = max(scores.shape) * growth ** (done / self.passes)
             larger = resized(frame.image, fitted(frame.image.shape, round(size)))
             alpha = matte(cover, small, larger, self.radius, self.trust, self.sharpness / 2)
             cover, small = alpha * np.float32(1 / 255), larger

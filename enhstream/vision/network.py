@@ -102,3 +102,12 @@ def chance_of(odds: np.ndarray) -> np.ndarray:
     [0.0, 0.5, 1.0]
     """
     return 0.5 + 0.5 * np.tanh(odds / 2)
+
+
+def as_bytes(chance: np.ndarray) -> np.ndarray:
+    """Chances from 0 to 1 as uint8.
+
+    >>> as_bytes(np.array([[0, 0.2, 1]], np.float32)).tolist()
+    [[0, 51, 255]]
+    """
+    return cv2.convertScaleAbs(chance, alpha=255)

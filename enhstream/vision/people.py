@@ -49,7 +49,7 @@ def find_people(
     (logits,) = network.ours("people").run(None, {"planes": planes(seen, past)})
     odds = cv2.resize(logits, picture.shape[1::-1])
     odds = key.mixed_into(odds, picture) if key else odds
-    subject = cv2.convertScaleAbs(network.chances(odds, shape), alpha=255)
+    subject = network.as_bytes(network.chances(odds, shape))
     past = past or Background(seen.astype(np.float32), subject)
     return odds, past.updated(seen, subject, _BACKGROUND_RATE)
 

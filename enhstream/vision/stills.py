@@ -44,8 +44,7 @@ def second_opinion(image: np.ndarray, chance: np.ndarray, window: Window) -> tup
     >>> (mean[35, [5, 40]] > 0.5).tolist()
     [False, True]
     """
-    view, own = part_of(image, window, chance.shape), chance[window]
-    odds = first_look(resized(view, fitted(view.shape, max(chance.shape))), is_quick=True)
+    odds, own = first_look(_view(image, window, chance.shape), is_quick=True), chance[window]
     odds = cv2.resize(odds, own.shape[::-1]).clip(-_MOST_WEIGHT, _MOST_WEIGHT)
     return network.chance_of((network.log_odds(own) + odds) / 2), odds > 0
 
@@ -59,8 +58,13 @@ def closer_look(image: np.ndarray, odds: np.ndarray, question: Question) -> np.n
     [False, True]
     """
     window = around(odds > 0, margin=1.3) or np.s_[0 : odds.shape[0], 0 : odds.shape[1]]
-    view = part_of(image, window, odds.shape)
-    second = first_look(cv2.flip(resized(view, fitted(view.shape, max(odds.shape))), 1), question)
+    second = first_look(cv2.flip(_view(image, window, odds.shape), 1), question)
     odds = odds.copy()
     odds[window] = (odds[window] + cv2.resize(cv2.flip(second, 1), odds[window].shape[::-1])) / 2
     return odds
+
+
+def _view(image: np.ndarray, window: Window, shape: tuple[int, ...]) -> np.ndarray:
+    """The part of `image` in a window on a working picture of `shape`, at most as long as that picture."""
+    part = part_of(image, window, shape)
+    return resized(part, fitted(part.shape, max(shape)))

@@ -86,7 +86,7 @@ class Sight(NamedTuple):
         """The network's inputs for a window on `rough`."""
         size = side, side
         picture = squeezed(part_of(self.image, window, self.rough.shape), size)
-        rough = cv2.convertScaleAbs(cv2.resize(self.rough[window], size), alpha=255)
+        rough = network.as_bytes(cv2.resize(self.rough[window], size))
         if self.past is None:
             past: np.ndarray = np.full((*size, history.PLANES), SILENT[2:], np.uint8)
         else:

@@ -8,7 +8,7 @@ import numpy as np
 from enhstream.graph.density import color_bins, color_density
 from enhstream.vision.history import History, Rates
 from enhstream.vision.motion import Movement
-from enhstream.vision.network import brightening
+from enhstream.vision.network import as_bytes, brightening
 from enhstream.vision.resample import Window, resized
 from enhstream.vision.stills import second_opinion
 from enhstream.vision.subject import FAINT, Looks, Sight
@@ -66,12 +66,12 @@ class Tracker(NamedTuple):
         window = sight.near(_CHOICE_MARGIN) if self.chosen else sight.near()
         is_due = not moved or tracker.history.frames % _LOOK_AROUND == 0 or _stirs_outside(window, moved)
         chance, looks = _found(sight) if is_due and not self.chosen else _followed(sight, window)
+        # Near things seem to move when the camera does, and a look around may take them.
+        may_err = is_due and sight.camera_moves and not (self.chosen or moving_only)
         if self._is_a_stranger(picture, sight.rough, chance):
             chance = np.zeros_like(chance)
-        elif self.stands_out and tracker.history.frames % _SECOND_OPINION == 0:
+        elif may_err or (self.stands_out and tracker.history.frames % _SECOND_OPINION == 0):
             chance = _checked(sight, chance)
-        elif is_due and sight.camera_moves and not (self.chosen or moving_only):
-            chance = _checked(sight, chance)  # near things seem to move, when the camera does
         return tracker.told(picture, sight, chance, looks, moved, rates), chance
 
     def _is_a_stranger(self, picture: np.ndarray, expected: np.ndarray, chance: np.ndarray) -> bool:
@@ -117,15 +117,6 @@ class Tracker(NamedTuple):
             self.history.updated(picture, subject, moved, rates) if moved else History.begun(picture, subject)
         )
         return self._replace(picture=picture, history=history, recent=looks if is_there else self.recent)
-
-
-def as_bytes(chance: np.ndarray) -> np.ndarray:
-    """Chances from 0 to 1 as uint8.
-
-    >>> as_bytes(np.array([[0, 0.2, 1]], np.float32)).tolist()
-    [[0, 51, 255]]
-    """
-    return cv2.convertScaleAbs(chance, alpha=255)
 
 
 def _colours(picture: np.ndarray, chance: np.ndarray) -> np.ndarray:
