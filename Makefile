@@ -7,14 +7,15 @@ UV := .venv-uv/bin/uv
 
 install: $(VENV)/.installed
 
-# PyMaxflow has no wheel for Python 3.14. uv finds an older one, or fetches it.
+# uv finds the Python that .python-version names, or fetches it.
 $(UV):
 	$(PYTHON) -m venv .venv-uv
 	.venv-uv/bin/python -m pip install --quiet uv
 
-$(VENV)/.installed: pyproject.toml | $(UV)
-	$(UV) venv --quiet --allow-existing --seed --python '>=3.11,<3.14' $(VENV)
-	$(UV) pip install --quiet --python $(VENV) --editable ".[dev]"
+$(VENV)/.installed: pyproject.toml .python-version | $(UV)
+	@command -v $(firstword $(CXX)) >/dev/null || { echo 'PyMaxflow needs a C++ compiler: see "Installing" in README.md' >&2; exit 1; }
+	$(UV) venv --quiet --clear $(VENV)
+	$(UV) pip install --quiet --python $(VENV) --editable . --group dev
 	touch $@
 
 demo: install
@@ -49,7 +50,7 @@ weights: training/run/stills.done training/run/people.done training/run/subject.
 
 training/run/%.done: training/run/kinds.json
 	$(TRAIN) training/train.py $* $(START)
-	cp training/run/$*.onnx enhstream/vision/weights/
+	cp training/run/$*.onnx enhstream/models/weights/
 	touch $@
 
 # The subject network begins as an earlier one, which `make weights` makes at that commit.
@@ -57,11 +58,11 @@ training/run/subject.done: START = --start training/run/first.onnx
 training/run/subject.done: training/run/first.onnx
 
 training/run/first.onnx: training/run/kinds.json
-	git show 965a953:enhstream/vision/weights/subject.onnx > $@
+	git show 965a953:enhstream/models/weights/subject.onnx > $@
 
 training/run/judge.done: training/run/kinds.json
 	$(TRAIN) training/judge.py
-	cp training/run/judge.json enhstream/vision/weights/
+	cp training/run/judge.json enhstream/models/weights/
 	touch $@
 
 training/run/kinds.json: | .venv-training

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.table import DATA, Row
 from enhstream.api.configs import for_method
-from enhstream.edit.editor import Editor, open_job
+from enhstream.ui.editor.editor import Editor, open_job
 
 
 def rows() -> Iterator[Row]:

@@ -48,7 +48,7 @@ def _seconds(
     for image in images:
         try:
             mean += best_time(partial(function, image), repeats) / len(images)
-        except (ValueError, RuntimeError):
+        except ValueError, RuntimeError:
             return np.inf
         if mean > to_beat:
             return np.inf

@@ -8,7 +8,7 @@ import enhstream
 from benchmarks.table import DATA, Row, best_time
 from enhstream import Pipeline
 from enhstream.media.masks import read_mask
-from enhstream.vision import sam
+from enhstream.models import sam
 
 CLIP, MASK = DATA / "davis/videos/tennis.mp4", DATA / "davis/masks/tennis/00000.png"
 

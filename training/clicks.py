@@ -6,9 +6,9 @@ from camera import Camera
 from episodes import WORKING, Episode, Episodes
 from scenes import Scene, paste
 
-from enhstream.vision.network import brightening
+from enhstream.models.subject import Marks, Sight
+from enhstream.vision.change import brightening
 from enhstream.vision.resample import fitted, resized
-from enhstream.vision.subject import Marks, Sight
 
 
 class Clicks(Episodes):

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from footage import Footage
 
+from enhstream.models.subject import SIDE, Sight
 from enhstream.vision.resample import Window, part_of, positions
-from enhstream.vision.subject import SIDE, Sight
 
 T = TypeVar("T")
 Sample = tuple[dict[str, np.ndarray], np.ndarray]

@@ -11,8 +11,8 @@ from scenes import Scene, Scenes
 from sklearn.linear_model import LogisticRegression
 
 from enhstream.graph.candidates import SETTINGS, cuts, evidence, judged, measures
+from enhstream.models.network import chance_of
 from enhstream.stages.methods.adaptive import CUT_SIZE, vote
-from enhstream.vision.network import chance_of
 from enhstream.vision.resample import fitted, resized
 
 PICTURES, CUTS_EACH, PIXELS_EACH = 2000, 50, 200

@@ -9,7 +9,8 @@ from depthwise import DepthwiseConv
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from enhstream.vision import background, subject
+from enhstream.models import subject
+from enhstream.vision import background
 
 LEVELS = (32, 32, 64, 96, 128)  # the small encoder's widths, from a stride of 2 to one of 32
 WIDTHS = (96, 64, 32, 16, 8)  # the decoder's, on the way back

@@ -10,8 +10,8 @@ from data import Stills
 from scenes import Scene, Scenes, Shape
 from schedule import Cycle, position
 
+from enhstream.models.network import QUICK_SHAPES, SHAPES
 from enhstream.vision.background import NEUTRAL, Background, planes
-from enhstream.vision.network import QUICK_SHAPES, SHAPES
 
 SHARES = (36, 22, 14, 22, 6)
 CYCLES = (Cycle(steady=144_000, falling=368_000), Cycle(steady=32_000, falling=448_000, rate=0.7))

@@ -8,7 +8,8 @@ from data import Stills
 from scenes import Shape
 from schedule import Cycle, position
 
-from enhstream.vision.network import QUICK_SHAPES, SHAPES, brightening
+from enhstream.models.network import QUICK_SHAPES, SHAPES
+from enhstream.vision.change import brightening
 from enhstream.vision.resample import fitted
 
 SHARES = (28, 32, 14, 20, 6)

@@ -11,12 +11,13 @@ from episodes import WORKING, Episode, Sample
 from footage import SHAPES, Clip
 from schedule import Cycle, position
 
+from enhstream.models.network import as_bytes
+from enhstream.models.subject import Looks, Marks, Sight
+from enhstream.track.tracker import Tracker
+from enhstream.vision.change import brightening
 from enhstream.vision.history import History, Rates
 from enhstream.vision.motion import Movement, movement
-from enhstream.vision.network import as_bytes, brightening
 from enhstream.vision.resample import fitted, resized
-from enhstream.vision.subject import Looks, Marks, Sight
-from enhstream.vision.tracker import Tracker
 
 CYCLES = (
     Cycle(steady=96_000, falling=368_000),

@@ -33,7 +33,7 @@ def as_selection(
     try:
         pairs = [tuple((float(x), float(y)) for x, y in group) for group in (points, not_points)]
         x, y, width, height = map(float, (0, 0, 0, 0) if box is None else box)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UserError("points are a list of (x, y), and a box is (x, y, width, height)") from None
     if frame is not None and not (isinstance(frame, Integral) and frame >= 0):
         raise UserError(f"frame cannot be {frame!r}: frames count from 0")

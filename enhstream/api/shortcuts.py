@@ -17,7 +17,7 @@ from enhstream.stream.stage import Source
 from enhstream.stream.walker import Walker
 
 
-def read(source: str | os.PathLike[str], **options: Any) -> Generator[Frame, None, None]:
+def read(source: str | os.PathLike[str], **options: Any) -> Generator[Frame]:
     """Yield the frames of a video, a still, a folder, a camera or a URL: upright, in RGB, with their times.
 
     `options` are parameters of the `capture` stage. A folder's bad files are reported after its good ones.

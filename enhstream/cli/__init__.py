@@ -72,7 +72,7 @@ def _options(
     pass
 
 
-def _unraisable(event: "sys.UnraisableHookArgs") -> None:
+def _unraisable(event: sys.UnraisableHookArgs) -> None:
     """Python would only print a Ctrl-C that falls in a finaliser, and carry on."""
     if isinstance(event.exc_value, KeyboardInterrupt):
         abort(str(event.exc_value))

@@ -38,7 +38,7 @@ def show_log() -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator["Advance"]:
+def progress_bar() -> Iterator[Advance]:
     """A bar on a terminal, which disappears at the end; nothing elsewhere."""
     if not sys.stderr.isatty():
         yield lambda done, total, words: None

@@ -51,7 +51,7 @@ def check(config: ConfigName, settings: Settings = None) -> None:
     print(redact("\n".join(line for source in checked.sources for line in _tree(checked, source, built))))
 
 
-def _tree(config: "Config", entry: "Entry", built: dict[str, "Stage"]) -> Iterator[str]:
+def _tree(config: Config, entry: Entry, built: dict[str, Stage]) -> Iterator[str]:
     words = [entry.name, *(f"{key}={value}" for key, value in entry.values.items())]
     words += [f"[{side} from {name}]" for side, name in entry.sides.items()]
     if entry.worker:

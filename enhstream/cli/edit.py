@@ -28,7 +28,7 @@ def edit(
 ) -> None:
     """Choose and correct the subject in a browser; then export a clip, or keep a folder's masks."""
     from enhstream.api.configs import configure, for_method
-    from enhstream.edit.editor import Editor, open_job
+    from enhstream.ui.editor.editor import Editor, open_job
 
     config = configure(for_method(method), settings=settings)
     web = config["web"].build()

@@ -115,7 +115,7 @@ def _clicks_table(names: list[str], each: list[dict[str, Any]]) -> str:
     return "\n".join((*lines, f"Mean IoU of {each[0]['targets']} targets."))
 
 
-def _print_comparison(comparison: "Comparison") -> None:
+def _print_comparison(comparison: Comparison) -> None:
     width = max(map(len, comparison.names))
     print(f"{'':{width}}    IoU  boundary F  ms a frame  against the first  better / worse")
     for number, (row, (gain, better, worse)) in enumerate(
@@ -127,7 +127,7 @@ def _print_comparison(comparison: "Comparison") -> None:
     print("Differences are paired, item by item, with their 95% intervals.")
 
 
-def _print_table(result: "Evaluation") -> None:
+def _print_table(result: Evaluation) -> None:
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Column, Table

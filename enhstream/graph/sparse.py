@@ -30,7 +30,7 @@ class Graph(Protocol):
     def strong_edges(self) -> Edges:
         """Enough edges to group the nodes by. They include every node's strongest."""
 
-    def contract(self, groups: np.ndarray, count: int) -> "SparseGraph":
+    def contract(self, groups: np.ndarray, count: int) -> SparseGraph:
         """The graph of `count` groups of nodes, with the weights between groups summed. `groups` is int32."""
 
 
@@ -53,7 +53,7 @@ class SparseGraph:
     def strong_edges(self) -> Edges:
         return Edges(*_strong_edges(len(self.degrees), *self.edges))
 
-    def contract(self, groups: np.ndarray, count: int) -> "SparseGraph":
+    def contract(self, groups: np.ndarray, count: int) -> SparseGraph:
         first, second, weights = self.edges
         if count**2 > len(weights):
             return SparseGraph(count, Edges(groups.take(first), groups.take(second), weights))

@@ -59,7 +59,7 @@ def foreground_scores(signed: np.ndarray) -> np.ndarray:
     """
     side = signed > 0
     border = np.concatenate([side[0], side[-1], side[1:-1, 0], side[1:-1, -1]])
-    count = np.count_nonzero(side)
+    count = int(np.count_nonzero(side))
     flip = (2 * np.count_nonzero(border), 2 * count, side[0, 0]) > (border.size, side.size, False)
     size = np.abs(signed)
     means = np.vdot(size, side) / max(count, 1), np.vdot(size, ~side) / max(side.size - count, 1)

@@ -25,7 +25,7 @@ def same_file(one: Path, other: Path | int | None) -> bool:
     """Whether both exist and are one file or folder, under any name or link. A number is an open file's."""
     try:
         return other is not None and os.path.samestat(os.stat(one), os.stat(other))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

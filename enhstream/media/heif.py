@@ -32,7 +32,7 @@ def decode(container: InputContainer, path: Path) -> np.ndarray:
         return np.ascontiguousarray(_transformed(pixels, items.properties[items.primary]))
     except UserError:
         raise
-    except (struct.error, LookupError, ValueError, ZeroDivisionError):
+    except struct.error, LookupError, ValueError, ZeroDivisionError:
         raise UserError(f"{path}: damaged, or a kind of HEIF that is not supported") from None
 
 

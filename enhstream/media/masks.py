@@ -27,7 +27,7 @@ def _pixels(path: Path) -> np.ndarray:
     try:
         with Image.open(path) as stored:
             picture = ImageOps.exif_transpose(stored)
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except OSError, ValueError, Image.DecompressionBombError:
         with Reader(path) as reader:  # which knows more formats, and says what is wrong
             shown = next(iter(reader))
         return shown.image if shown.opacity is None else np.dstack([shown.image, shown.opacity])

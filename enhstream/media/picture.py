@@ -32,7 +32,7 @@ class Picture:
     def size(self) -> Size:
         return size_of(self.image)
 
-    def resized(self, size: Size) -> "Picture":
+    def resized(self, size: Size) -> Picture:
         opacity = None if self.opacity is None else resize(self.opacity, size)
         return replace(self, image=resize(self.image, size), opacity=opacity)
 

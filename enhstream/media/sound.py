@@ -32,7 +32,7 @@ _COPIED = {
 _RATE = 48000
 
 
-def sound_tracks(source: Path, start: Fraction, output: OutputContainer) -> list["Track"]:
+def sound_tracks(source: Path, start: Fraction, output: OutputContainer) -> list[Track]:
     """Add to `output` each sound track of `source`, whose first picture is at `start` on its own clock."""
     try:
         with open_input(source) as container:
@@ -93,7 +93,7 @@ class Track:
             with av.open(io.BytesIO(), "w", self._output.format.name) as trial:
                 trial.add_stream_from_template(self._track, opaque=True)
                 trial.start_encoding()
-        except (av.FFmpegError, ValueError):
+        except av.FFmpegError, ValueError:
             return False
         return True
 

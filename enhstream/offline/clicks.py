@@ -74,7 +74,7 @@ def _targets(item: Item) -> Iterator[tuple[Frame, np.ndarray]]:
     numbers = cv2.imdecode(np.fromfile(numbered, np.uint8), cv2.IMREAD_UNCHANGED)
     if numbers is None or numbers.shape != truth.shape:
         raise UserError(f"{numbered} should be a grey picture of the size of {item.source.name}")
-    shares = np.bincount(numbers.ravel())[1:] / numbers.size
+    shares = np.bincount(numbers.ravel().astype(np.intp))[1:] / numbers.size
     for number in 1 + np.flatnonzero((shares >= LEAST_SHARE) & (shares <= MOST_SHARE))[:TARGETS]:
         yield packet.frame, numbers == number
 

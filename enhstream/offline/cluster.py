@@ -26,7 +26,7 @@ def workers_of(address: str, wrapper: Callable[..., Any]) -> Iterator[list[Calla
     """For each of their threads, a function that has `wrapper` make a call there, or else wherever it can."""
     try:
         client = Client(address, timeout=ANSWER_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise UserError(
             f"no Dask scheduler answers at {address}. Start one with 'dask scheduler', "
             "and give the address that it prints, such as tcp://HOST:8786"
@@ -46,7 +46,7 @@ def workers_of(address: str, wrapper: Callable[..., Any]) -> Iterator[list[Calla
             return future.result()
         except KilledWorker:
             raise StageError("each Dask worker that took this work died") from None
-        except (CancelledError, CommClosedError):
+        except CancelledError, CommClosedError:
             raise PoolError("the Dask scheduler has gone; start it, and run this command again") from None
 
     with client:

@@ -26,7 +26,7 @@ class Estimate:
     margin: float
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> "Estimate":
+    def of(cls, values: Sequence[float]) -> Estimate:
         from scipy.special import stdtrit
 
         count = len(values)

@@ -10,6 +10,7 @@ import numpy as np
 from enhstream.api.configs import DEFAULT_METHOD, for_method
 from enhstream.errors import UserError
 from enhstream.media.files import check_target, write_whole
+from enhstream.models.learned import Example, Learned, example, sampled
 from enhstream.offline import html
 from enhstream.offline.datasets import Item
 from enhstream.offline.evaluation import Estimate, evaluate
@@ -18,7 +19,6 @@ from enhstream.offline.pool import Advance
 from enhstream.offline.previews import LEGEND
 from enhstream.offline.scoring import Score
 from enhstream.stream.config import Config
-from enhstream.vision.learned import Example, Learned, example, sampled
 
 FEWEST, MOST, FOLDS, WORST = 5, 120, 5, 8
 FILES = ("model.npz", "best.yaml", "report.html")

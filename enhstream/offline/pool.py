@@ -11,14 +11,11 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache, partial
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any
 
 from enhstream.errors import StageError
 from enhstream.stream import watchdog
 from enhstream.stream.threads import POOLS
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 Advance = Callable[[int, int | None, str], None]
 """Takes how much is done, the total, and a few words for a progress bar."""
@@ -32,12 +29,14 @@ class Pool:
         self.size = len(workers)
         self._lanes = [(ThreadPoolExecutor(1), worker) for worker in workers]
 
-    def submit(self, call: Callable[[], Result], key: int) -> Future[Result]:
+    def submit[Result](self, call: Callable[[], Result], key: int) -> Future[Result]:
         """Queue a call. Those with one key go to one worker."""
         queue, worker = self._lanes[key % self.size]
         return queue.submit(worker, call)
 
-    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    def map[Task, Result](
+        self, function: Callable[[Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[Result]:
         """The results in order. Each task is taken only when a worker is free for it."""
         ordered: deque[Future[Result]] = deque()
         running: dict[Future[Result], int] = {}
@@ -57,7 +56,7 @@ class Pool:
             queue.shutdown(wait=False, cancel_futures=True)
 
 
-def first_done(futures: Collection[Future[Result]]) -> Future[Result]:
+def first_done[Result](futures: Collection[Future[Result]]) -> Future[Result]:
     """Waits in short spells, since a wait without end can miss Ctrl-C."""
     while not (done := wait(futures, 0.5, FIRST_COMPLETED).done):
         continue
@@ -100,7 +99,7 @@ class _Process:
         )
         self._executor = self._start()
 
-    def __call__(self, call: Callable[[], Result]) -> Result:
+    def __call__[Result](self, call: Callable[[], Result]) -> Result:
         try:
             return self._executor.submit(on_one_thread, call).result()
         except BrokenProcessPool:
@@ -125,7 +124,7 @@ def _serve(lifeline: Connection) -> None:
     watchdog.watch()
 
 
-def chunks(things: Sequence[Task], count: int, longest: int) -> list[Sequence[Task]]:
+def chunks[Task](things: Sequence[Task], count: int, longest: int) -> list[Sequence[Task]]:
     """`things` in about `count` runs, or in more if those would be longer than `longest`."""
     length = min(longest, max(1, -(-len(things) // count)))
     return [things[start : start + length] for start in range(0, len(things), length)]
@@ -138,7 +137,7 @@ def cores() -> int:
     return cv2.getNumberOfCPUs()
 
 
-def on_one_thread(call: Callable[[], Result]) -> Result:
+def on_one_thread[Result](call: Callable[[], Result]) -> Result:
     """Make a worker's call. The workers fill the cores, so the libraries' own threads would only compete."""
     _limit_threads()
     return call()

@@ -127,7 +127,9 @@ def _parts(scores: np.ndarray, most: int) -> np.ndarray:
     count, parts = cv2.connectedComponents((scores > 0.5).view(np.uint8))
     if count <= 2:
         return parts
-    largest = np.argsort(-np.bincount(parts.ravel())[1:], kind="stable")[:most] + 1
+    largest = (
+        np.argsort(np.bincount(parts.ravel().astype(np.intp))[1:], stable=True, descending=True)[:most] + 1
+    )
     table = np.zeros(count, np.int32)
     table[largest] = np.arange(1, len(largest) + 1)
     return table[parts.astype(np.intp)]

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import Field
 
+from enhstream.models import learned
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
-from enhstream.vision import learned
 
 
 class Learned(Stage):

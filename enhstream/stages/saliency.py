@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from enhstream.errors import UserError
+from enhstream.models.network import chance_of, ours
+from enhstream.models.stills import first_look
+from enhstream.models.user_model import UserModel
 from enhstream.stream.commands import Request
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
 from enhstream.vision.change import is_blank
-from enhstream.vision.network import chance_of, ours
 from enhstream.vision.resample import resized, warped
-from enhstream.vision.stills import first_look
-from enhstream.vision.user_model import UserModel
 
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _Positive = Annotated[float, Field(gt=0)]

@@ -22,11 +22,11 @@ class Config:
     entries: tuple[Entry, ...]
 
     @classmethod
-    def read(cls, path: Path) -> "Config":
+    def read(cls, path: Path) -> Config:
         return cls.parse(read_yaml(path), str(path))
 
     @classmethod
-    def parse(cls, document: Any, origin: str = "config") -> "Config":
+    def parse(cls, document: Any, origin: str = "config") -> Config:
         """Check the shape of a parsed YAML document. `build` checks the rest."""
         return cls(tuple(parse_entries(document, origin)))
 
@@ -87,7 +87,7 @@ class Config:
         tree = self.below(self.root(name).name)
         return [e for e in tree if e.name in wanted and not issubclass(e.cls, Source | Sink)]
 
-    def side_tree(self, name: str) -> "Config":
+    def side_tree(self, name: str) -> Config:
         """The tree that holds the stage `name` as a config of its own, with any trees that it samples."""
         roots = {self.root(name).name}
         for entry in reversed(self.entries):
@@ -119,19 +119,19 @@ class Config:
 
     # Changes
 
-    def with_values(self, name: str, values: Mapping[str, Any], place: str = "") -> "Config":
+    def with_values(self, name: str, values: Mapping[str, Any], place: str = "") -> Config:
         """A copy with some parameters of the stage `name` changed; `place` says where they were typed."""
         return self.with_entry(self[name].changed(values, place))
 
-    def with_entry(self, new: Entry) -> "Config":
+    def with_entry(self, new: Entry) -> Config:
         return Config(tuple(new if entry.name == new.name else entry for entry in self))
 
-    def with_setting(self, address: str, value: Any, place: str = "") -> "Config":
+    def with_setting(self, address: str, value: Any, place: str = "") -> Config:
         """A copy with the parameter `STAGE.PARAMETER` changed."""
         name, parameter = split_address(address)
         return self.with_values(name, {parameter: value}, place)
 
-    def with_command(self, command: Set) -> "Config":
+    def with_command(self, command: Set) -> Config:
         """A copy as it stands once a running pipeline has obeyed `command`."""
         if issubclass(self[command.stage].cls, Source | Sink):
             raise UserError(f"{command.stage}.{command.parameter} cannot change while the pipeline runs")
@@ -139,7 +139,7 @@ class Config:
         changed.build()
         return changed
 
-    def without_sinks(self) -> "Config":
+    def without_sinks(self) -> Config:
         """A copy in which whatever read from a sink, or sampled one, takes the stage above it."""
         kept = {entry.name: entry for entry in self if not issubclass(entry.cls, Sink)}
 
@@ -155,7 +155,7 @@ class Config:
             )
         )
 
-    def with_stage(self, kind: str, values: Mapping[str, Any], after: str, **more: Any) -> "Config":
+    def with_stage(self, kind: str, values: Mapping[str, Any], after: str, **more: Any) -> Config:
         """A copy with one more branch."""
         entry = Entry(free_name(default_name(kind), self), kind, after=after, **more)
         return Config((*self.entries, entry.changed(values)))

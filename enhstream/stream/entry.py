@@ -37,7 +37,7 @@ class Entry:
         except UserError as error:
             raise self.error(error, "method") from error.__cause__
 
-    def changed(self, values: Mapping[str, Any], place: str = "") -> "Entry":
+    def changed(self, values: Mapping[str, Any], place: str = "") -> Entry:
         """A copy with some other parameters; `place` says where they were typed."""
         places = {**self.places, **dict.fromkeys(values, place)}
         return replace(self, values={**self.values, **plain(dict(values))}, places=places)

@@ -83,7 +83,7 @@ class Frame:
     info: Mapping[str, Any] = field(default_factory=dict)
     """Small JSON-able facts. A true `cut` resets the stages below the one that set it."""
     layers: Mapping[str, np.ndarray] = field(default_factory=dict)
-    sides: Mapping[str, "Frame"] = field(default_factory=dict)
+    sides: Mapping[str, Frame] = field(default_factory=dict)
     """For the stage that is given this frame: the frame of each of its side inputs that has one yet."""
 
     def __post_init__(self) -> None:
@@ -128,22 +128,22 @@ class Frame:
         """What plugins have put in `info`."""
         return {key: value for key, value in self.info.items() if key not in BUILT_IN_INFO}
 
-    def with_layers(self, **layers: np.ndarray) -> "Frame":
+    def with_layers(self, **layers: np.ndarray) -> Frame:
         """A copy with these layers added or replaced. No pixels are copied."""
         added = {name: read_only(layer) for name, layer in layers.items()}
         return self.altered(layers=MappingProxyType(self.layers | added))  # type: ignore[operator]
 
-    def with_info(self, **info: Any) -> "Frame":
+    def with_info(self, **info: Any) -> Frame:
         """A copy with these facts added or replaced."""
         return self.altered(info=MappingProxyType(self.info | info))  # type: ignore[operator]
 
-    def only(self, layers: Collection[str]) -> "Frame":
+    def only(self, layers: Collection[str]) -> Frame:
         """A copy without the layers that are not named."""
         return self.altered(
             layers=MappingProxyType({name: self.layers[name] for name in self.layers if name in layers})
         )
 
-    def altered(self, **parts: Any) -> "Frame":
+    def altered(self, **parts: Any) -> Frame:
         """A copy with these parts as they are: nothing is checked or made read-only."""
         copy = object.__new__(Frame)
         copy.__dict__.update(self.__dict__, **parts)

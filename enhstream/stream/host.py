@@ -126,7 +126,7 @@ class Host:
             send(STOP)
             for branch in branches:
                 branch.drain()
-        except (zmq.ContextTerminated, StageError):
+        except zmq.ContextTerminated, StageError:
             try:
                 node.close()
             except (UserError, StageError) as error:

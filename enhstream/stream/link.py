@@ -45,7 +45,7 @@ class Link:
         self._in_process = address.startswith("inproc://")
         return self.socket.last_endpoint.decode()
 
-    def connect(self, address: str) -> "Link":
+    def connect(self, address: str) -> Link:
         self.socket.connect(address)
         self._in_process = address.startswith("inproc://")
         return self

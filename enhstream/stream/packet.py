@@ -31,10 +31,10 @@ class Packet(NamedTuple):
     error: str = ""
     """Why, if that stage failed on it."""
 
-    def carrying(self, frame: Frame) -> "Packet":
+    def carrying(self, frame: Frame) -> Packet:
         return tuple.__new__(Packet, (frame, *self[1:]))  # every stage pays for this, and `_replace` is slow
 
-    def commanded(self, commands: Iterable[Command]) -> "Packet":
+    def commanded(self, commands: Iterable[Command]) -> Packet:
         for command in commands:
             if isinstance(command, Set):
                 self = self._replace(settings=(*self.settings, command))
@@ -49,7 +49,7 @@ class Packet(NamedTuple):
         """What a later packet must bring in its place, if this one is passed over."""
         return [*self.settings, *[Reset(scene_only=True)] * bool(self.frame.info.get("cut")), *self.requests]
 
-    def receipt(self) -> "Packet":
+    def receipt(self) -> Packet:
         """What became of the frame, without its pixels."""
         frame = _BLANK.with_info(ms=self.frame.info.get("ms", {}), notice=self.frame.info.get("notice"))
         return Packet(

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
 from enhstream.errors import UserError, suggest
 from enhstream.stream.stage import Sink, Source, Stage
 
-Model = TypeVar("Model", bound=BaseModel)
 Kind = Literal["number", "integer", "boolean", "choice", "other"]
 
 
@@ -69,7 +68,7 @@ class ParameterError(UserError):
     parameter = ""
 
 
-def validate(model: type[Model], values: Mapping[str, Any]) -> Model:
+def validate[Model: BaseModel](model: type[Model], values: Mapping[str, Any]) -> Model:
     """Build `model` from a user's values, or say what is wrong with the first bad one."""
     try:
         return model.model_validate(dict(values))

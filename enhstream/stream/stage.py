@@ -187,7 +187,7 @@ class Control(Protocol):
         """Every stage by name, with the parameters last set. Only for reading."""
 
     @property
-    def config(self) -> "Config":
+    def config(self) -> Config:
         """With the parameters last set."""
 
     def name_of(self, stage: Stage) -> str:

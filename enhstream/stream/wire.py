@@ -146,7 +146,7 @@ def _parse_header(parts: Sequence[Any]) -> _Frame | _Begin | _End | _Signal:
         raise WireError("the header is missing or too large")
     try:
         fields = json.loads(bytes(parts[0]))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise WireError("the header is not JSON") from None
     if not isinstance(fields, dict) or fields.get("version") != VERSION:
         raise WireError(f"the message is not in wire format {VERSION}")

@@ -100,7 +100,7 @@ def serve(name: str) -> None:
         for _ in orders:
             for stage in stages.values():
                 stage.stopping.set()
-    except (StopIteration, BrokenPipeError):
+    except StopIteration, BrokenPipeError:
         return  # the parent went away during start-up
     finally:
         shutil.rmtree(brief["folder"], ignore_errors=True)

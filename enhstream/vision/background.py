@@ -5,8 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from enhstream.vision.change import exposure
-from enhstream.vision.network import brightening
+from enhstream.vision.change import brightening, exposure
 
 PLANES = 7
 """Red, green and blue; the last mask; and how red, green and blue differ from the background."""
@@ -24,14 +23,14 @@ class Background(NamedTuple):
     subject: np.ndarray
     """H×W uint8: the last mask, from 0 to 255."""
 
-    def exposed_as(self, picture: np.ndarray) -> "Background":
+    def exposed_as(self, picture: np.ndarray) -> Background:
         """The model under the exposure and white balance of `picture`."""
         gain = exposure(picture, self.colours, self.subject < NEUTRAL)
         return self._replace(
             colours=cv2.transform(self.colours, np.column_stack([np.diag(gain), 4 * gain - 4]))
         )
 
-    def updated(self, picture: np.ndarray, subject: np.ndarray, rate: float | np.ndarray) -> "Background":
+    def updated(self, picture: np.ndarray, subject: np.ndarray, rate: float | np.ndarray) -> Background:
         """The model moved `rate` of the way to `picture`, away from `subject`."""
         share = (255 - cv2.dilate(subject, _NEAR)) * np.float32(rate / 255)
         return Background(

@@ -9,6 +9,7 @@ from enhstream.layers import read_only
 _DARKEST_SHADOW = 0.52
 """A shadow leaves at least this share of the light."""
 _LEAST_CONTRAST = 16
+_WHITE, _MOST_GAIN = 230, 8
 
 
 def is_blank(picture: np.ndarray) -> bool:
@@ -19,6 +20,22 @@ def is_blank(picture: np.ndarray) -> bool:
     """
     ranges = (cv2.minMaxLoc(channel)[:2] for channel in cv2.split(cv2.blur(picture, (3, 3))))
     return all(brightest - darkest < _LEAST_CONTRAST for darkest, brightest in ranges)
+
+
+def brightening(picture: np.ndarray, step: int = 3, share: float = 0.998) -> float:
+    """The gain at which a network sees a dim picture: `share` of every `step`-th pixel stays under white.
+
+    >>> brightening(np.full((9, 9, 3), 115, np.uint8))
+    2.0
+    """
+    levels = (
+        cv2.resize(picture, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_NEAREST)
+        if min(picture.shape[:2]) >= step
+        else picture
+    )
+    counts = cv2.calcHist([levels.reshape(len(levels), -1)], [0], None, [256], [0, 256])
+    brightest = int(counts.cumsum().searchsorted(share * levels.size))
+    return min(max(_WHITE / max(brightest, 1), 1), _MOST_GAIN)
 
 
 def exposure(picture: np.ndarray, reference: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:

@@ -37,14 +37,14 @@ class History(NamedTuple):
     frames: int = 0
 
     @classmethod
-    def begun(cls, picture: np.ndarray, subject: np.ndarray) -> "History":
+    def begun(cls, picture: np.ndarray, subject: np.ndarray) -> History:
         """From the first H×W×3 picture and its H×W uint8 mask."""
         seen = (subject < NEUTRAL).astype(np.float32)
         return cls(Background(picture.astype(np.float32), subject), seen, np.zeros_like(seen))
 
     def carried(
         self, picture: np.ndarray, moved: Movement, rates: Rates, gain: float
-    ) -> tuple["History", np.ndarray]:
+    ) -> tuple[History, np.ndarray]:
         """The history where things now are, and its H×W×6 uint8 planes for `picture` at `gain`."""
         colours, seen = self.background.colours, self.seen
         if moved.camera_flow is not None:
@@ -59,12 +59,12 @@ class History(NamedTuple):
         planes = _planes(*map(read_only, arrays), np.float32(1 / gain))
         return History(background, seen, mean_speed, self.frames + 1), planes
 
-    def corrected(self, subject: np.ndarray) -> "History":
+    def corrected(self, subject: np.ndarray) -> History:
         """The history with another last mask. What lies under that was never the background."""
         seen = self.seen * (subject < NEUTRAL)
         return self._replace(background=self.background._replace(subject=subject), seen=seen)
 
-    def updated(self, picture: np.ndarray, subject: np.ndarray, moved: Movement, rates: Rates) -> "History":
+    def updated(self, picture: np.ndarray, subject: np.ndarray, moved: Movement, rates: Rates) -> History:
         """The history once it has taken in `picture`, away from its H×W uint8 mask and from what moves."""
         resting = 1 - moved.motion
         least = rates.background if moved.camera_flow is None else rates.moving_background

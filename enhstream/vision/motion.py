@@ -27,7 +27,7 @@ class Movement(NamedTuple):
     """H×W, from 0 to 1: with a still camera the change of colour, else the flow that is not the camera's."""
 
     @classmethod
-    def none(cls, shape: tuple[int, ...]) -> "Movement":
+    def none(cls, shape: tuple[int, ...]) -> Movement:
         return cls(positions(*shape[:2]), None, np.zeros(shape[:2], np.float32))
 
 

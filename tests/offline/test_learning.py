@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from enhstream import Pipeline, UserError
+from enhstream.models import learned
 from enhstream.offline.datasets import find_items
 from enhstream.offline.learning import learn
-from enhstream.vision import learned
 from tests.media.kit import ENHSTREAM
 from tests.scenes import BLUE, RED, YELLOW, disc, iou, painted, wall
 

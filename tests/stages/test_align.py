@@ -23,7 +23,7 @@ def aligned(frames):
 def test_random_swaps_are_undone(seed):
     swaps = np.random.default_rng(seed).random(30) < 0.5
     masks = [disc(10 + 1.5 * index, 24, 9, SHAPE) for index in range(30)]
-    assert np.array_equal(aligned(map(scored, masks, swaps)), masks)
+    assert np.array_equal(aligned(map(scored, masks, swaps, strict=False)), masks)
 
 
 def test_a_subject_that_grows_over_half_the_border_keeps_its_side():

@@ -59,7 +59,7 @@ class Journal:
             record = json.loads(line)
             newer = record["format"] > FORMAT
             trial = None if newer else Trial.model_validate(record)
-        except (ValueError, ValidationError, KeyError, TypeError):
+        except ValueError, ValidationError, KeyError, TypeError:
             newer, trial = False, None
         if newer:
             raise UserError(f"{self._path}: format {record['format']} needs a newer enhstream")

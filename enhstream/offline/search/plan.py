@@ -17,7 +17,7 @@ from enhstream.stream.config import Config
 from enhstream.stream.document import line_of, plain, read_yaml
 from enhstream.stream.entry import Entry
 from enhstream.stream.listing import split_address
-from enhstream.stream.parameters import Model, Parameter, ParameterError, parameters, validate
+from enhstream.stream.parameters import Parameter, ParameterError, parameters, validate
 
 Algorithm = Literal["gp", "tpe", "random"]
 
@@ -103,7 +103,7 @@ def _at(path: Path, container: Any, key: Any) -> Iterator[None]:
         raise UserError(f"{path}{f', line {line}' if line else ''}: {error}") from None
 
 
-def _model(model: type[Model], path: Path, written: Mapping[str, Any]) -> Model:
+def _model[Model: BaseModel](model: type[Model], path: Path, written: Mapping[str, Any]) -> Model:
     with _at(path, written, None):
         return validate(model, {str(key): plain(value) for key, value in written.items()})
 

@@ -9,10 +9,10 @@ from pydantic import Field
 
 from enhstream.graph.candidates import SETTINGS, cuts, evidence, judged, measures
 from enhstream.graph.mincut import min_cut
+from enhstream.models.network import WEIGHTS, chance_of
 from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stream.frame import Frame, Stream
 from enhstream.vision.change import is_blank
-from enhstream.vision.network import WEIGHTS, chance_of
 from enhstream.vision.resample import fitted, resized
 
 CUT_SIZE = 26

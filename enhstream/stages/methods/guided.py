@@ -5,15 +5,15 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from enhstream.models.network import chance_of, log_odds
+from enhstream.models.stills import Question, closer_look, first_look
+from enhstream.models.subject import Sight
 from enhstream.stages.subject.choice import Select
 from enhstream.stages.subject.choosing import Choosing
 from enhstream.stream.frame import Frame
-from enhstream.vision.change import is_blank
-from enhstream.vision.network import brightening, chance_of, log_odds
+from enhstream.track.tracker import Tracker
+from enhstream.vision.change import brightening, is_blank
 from enhstream.vision.resample import resized
-from enhstream.vision.stills import Question, closer_look, first_look
-from enhstream.vision.subject import Sight
-from enhstream.vision.tracker import Tracker
 
 
 class Guided(Choosing):

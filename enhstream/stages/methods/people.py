@@ -3,16 +3,16 @@
 import numpy as np
 from pydantic import Field
 
+from enhstream.models.network import chance_of
+from enhstream.models.people import KeyFrame, find_people, outline_rests
+from enhstream.models.stills import Question, closer_look
 from enhstream.stages.subject.choice import Select
 from enhstream.stages.subject.choosing import Choosing
 from enhstream.stream.frame import Frame
+from enhstream.track.tracker import Tracker
 from enhstream.vision.background import Background
 from enhstream.vision.blobs import grown, solid
-from enhstream.vision.network import chance_of
-from enhstream.vision.people import KeyFrame, find_people, outline_rests
 from enhstream.vision.resample import resized
-from enhstream.vision.stills import Question, closer_look
-from enhstream.vision.tracker import Tracker
 
 
 class People(Choosing):

@@ -9,18 +9,18 @@ import cv2
 import numpy as np
 from pydantic import Field
 
+from enhstream.models.network import chance_of, chances, log_odds
+from enhstream.models.stills import first_look
+from enhstream.models.subject import Marks
 from enhstream.stages.subject.choice import Select
 from enhstream.stages.subject.choosing import Choosing
 from enhstream.stream.frame import End, Frame
+from enhstream.track.tracker import Tracker
 from enhstream.vision.change import is_blank
-from enhstream.vision.network import chance_of, chances, log_odds
 from enhstream.vision.resample import fitted, resized, warped
-from enhstream.vision.stills import first_look
-from enhstream.vision.subject import Marks
-from enhstream.vision.tracker import Tracker
 
 if TYPE_CHECKING:
-    from enhstream.vision import sam
+    from enhstream.models import sam
 
 _AHEAD_SIZE = 1024
 """Frames that are read ahead are kept no larger than this."""
@@ -29,7 +29,7 @@ _AHEAD_SIZE = 1024
 class _Advice(NamedTuple):
     """A key frame that the model is working on, while the stream goes on."""
 
-    result: Future[tuple["sam.Memory", np.ndarray]]
+    result: Future[tuple[sam.Memory, np.ndarray]]
     frame: Frame
     ours: np.ndarray
     flow: np.ndarray | None = None
@@ -131,8 +131,8 @@ class Sam(Choosing):
         ]
         return chance_of(options[np.argmax(expected + agreement)] + 0.7 * log_odds(ours))
 
-    def _large(self) -> "sam.Sam":
-        from enhstream.vision import sam
+    def _large(self) -> sam.Sam:
+        from enhstream.models import sam
 
         device = sam.best_device(self.device)
         return sam.load(self.model, self.side or (512 if device == "cpu" else 1024), device)

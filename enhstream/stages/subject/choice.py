@@ -46,7 +46,7 @@ class Select(NamedTuple):
         """What asks a pipeline for this choice; nothing, if it is empty."""
         return [Request(SELECT, self._asdict())] if self.names_a_thing or self.not_points else []
 
-    def then(self, later: "Select") -> "Select":
+    def then(self, later: Select) -> Select:
         """Two choices in one frame, as one. Of two clicks on one spot, the later counts."""
         if later.is_fresh or later.mask is not None:
             return later
@@ -74,7 +74,7 @@ class Select(NamedTuple):
                 f"the {which} is {self.mask.shape[1]}×{self.mask.shape[0]}, but the picture is {size}"
             )
 
-    def scaled(self, across: float, down: float) -> "Select":
+    def scaled(self, across: float, down: float) -> Select:
         """The choice in a picture of another size. Its mask is left as it is."""
         points, not_points = (
             tuple((x * across, y * down) for x, y in group) for group in (self.points, self.not_points)
@@ -102,7 +102,7 @@ class Choice(BaseModel):
     """Whether points choose anew, or mend the mask that is there. The default is anew for the first only."""
 
     @classmethod
-    def of(cls, choice: Select) -> "Choice":
+    def of(cls, choice: Select) -> Choice:
         marks = choice.points, choice.not_points, choice.box
         return cls(
             frame=choice.frame or 0,

@@ -9,19 +9,19 @@ import numpy as np
 from pydantic import Field
 
 from enhstream.errors import UserError
+from enhstream.models.network import digest
+from enhstream.models.subject import Marks
 from enhstream.stages.subject.choice import SELECT, UNDO, Box, Choice, Point, Select
 from enhstream.stages.subject.cut import PriorCut
 from enhstream.stages.subject.spread import Reel, Spread
 from enhstream.stream.commands import RESET, Request
 from enhstream.stream.frame import End, Frame, Stream
-from enhstream.vision.change import is_blank
+from enhstream.track.picking import picked, pins
+from enhstream.track.tracker import Tracker
+from enhstream.vision.change import brightening, is_blank
 from enhstream.vision.history import Rates
 from enhstream.vision.motion import Movement, movement
-from enhstream.vision.network import brightening, digest
-from enhstream.vision.picking import picked, pins
 from enhstream.vision.resample import resized
-from enhstream.vision.subject import Marks
-from enhstream.vision.tracker import Tracker
 
 log = logging.getLogger("enhstream")
 

@@ -7,8 +7,8 @@ from pydantic import Field
 from enhstream.graph.biased import affinities, biased_cut, patch_means, superpixels
 from enhstream.graph.density import color_bins, color_density, color_log_odds
 from enhstream.graph.mincut import min_cut
+from enhstream.models.network import chance_of, log_odds
 from enhstream.stages.rehearsal import Rehearsed
-from enhstream.vision.network import chance_of, log_odds
 
 _DOUBT = 0.02
 """The cut leaves a pixel alone if the mean prior of its 5×5 neighbours is this near to 0 or 1."""

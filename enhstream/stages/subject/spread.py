@@ -11,11 +11,11 @@ import numpy as np
 
 from enhstream.errors import UserError
 from enhstream.media.spool import Spool, decoded, encoded
+from enhstream.models.network import as_bytes
 from enhstream.stages.subject.choice import Select
 from enhstream.stream.frame import Frame
 from enhstream.vision.change import is_blank
 from enhstream.vision.resample import fitted, resized
-from enhstream.vision.tracker import as_bytes
 
 REEL_SIZE = 768
 
@@ -36,7 +36,7 @@ class Reel:
         self._passing = np.zeros(0)
 
     @classmethod
-    def of(cls, frames: Iterator[Frame], count: int) -> "Reel":
+    def of(cls, frames: Iterator[Frame], count: int) -> Reel:
         """Of the first `count` frames, and of any blank ones that follow."""
         reel = None
         with closing(frames):  # type: ignore[type-var]

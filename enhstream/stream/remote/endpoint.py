@@ -25,7 +25,7 @@ class Endpoint:
     keys: Path | None
 
     @classmethod
-    def checked(cls, address: str, keys: Path | None, insecure: bool, stage: str) -> "Endpoint":
+    def checked(cls, address: str, keys: Path | None, insecure: bool, stage: str) -> Endpoint:
         found = _ADDRESS.fullmatch(address)
         if not found or (found["port"] not in (None, "*") and int(found["port"]) > 65535):
             raise UserError(

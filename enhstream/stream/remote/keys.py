@@ -92,6 +92,6 @@ def _read(file: Path) -> tuple[bytes, bytes]:
         public, secret = load_certificate(file)
         if len(public) != 40 or (file.suffix == ".key_secret" and zmq.curve_public(secret or b"") != public):
             raise ValueError
-    except (OSError, ValueError, IndexError, zmq.ZMQError):
+    except OSError, ValueError, IndexError, zmq.ZMQError:
         raise UserError(f"{file} is missing or is not a key. Make keys with 'enhstream keygen DIR'") from None
     return public, secret or b""

@@ -6,10 +6,10 @@ import pytest
 import enhstream
 from enhstream.api.configs import configure
 from enhstream.graph.candidates import judged
+from enhstream.models import network
 from enhstream.offline.datasets import find_items
 from enhstream.offline.evaluation import evaluate
 from enhstream.stages.methods import adaptive
-from enhstream.vision import network
 from tests.scenes import BLUE, disc, iou, painted, through, wall
 
 

@@ -30,7 +30,7 @@ def test_without_the_extra_one_line_says_how_to_get_it_and_nothing_else_wants_to
 
 @pytest.fixture
 def model():
-    from enhstream.vision import sam
+    from enhstream.models import sam
 
     return sam.load("facebook/sam2.1-hiera-tiny", 512, "cpu")
 
@@ -82,7 +82,7 @@ def test_a_live_stream_never_waits_for_the_model_and_takes_its_advice(model, mon
     ("cuda", "mps", "device"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
 )
 def test_a_gpu_is_taken_if_there_is_one(monkeypatch, cuda, mps, device):
-    from enhstream.vision import sam
+    from enhstream.models import sam
 
     monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)
     monkeypatch.setattr("torch.backends.mps.is_available", lambda: mps)

@@ -11,9 +11,9 @@ from enhstream import Pipeline
 from enhstream.api.configs import configure
 from enhstream.media.demo import demo_frame
 from enhstream.media.masks import read_mask
+from enhstream.models.people import KeyFrame
 from enhstream.offline.datasets import find_items
 from enhstream.offline.evaluation import evaluate
-from enhstream.vision.people import KeyFrame
 from tests.plugins import stage
 from tests.scenes import BLUE, RED, disc, iou, painted, through, wall
 

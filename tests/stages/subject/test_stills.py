@@ -5,7 +5,7 @@ import pytest
 import enhstream
 from enhstream.media.demo import demo_frame
 from enhstream.media.masks import read_mask
-from enhstream.vision.network import WEIGHTS
+from enhstream.models.network import WEIGHTS
 from tests.plugins import stage
 from tests.scenes import BLUE, RED, YELLOW, disc, iou, painted, through, wall
 

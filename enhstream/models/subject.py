@@ -5,7 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from enhstream.vision import history, network
+from enhstream.models import network
+from enhstream.vision import history
 from enhstream.vision.resample import Window, around, part_of, squeezed
 
 SIDE, KEY_SIDE, KEY_SIZE = 160, 20, 32
@@ -38,7 +39,7 @@ class Looks(NamedTuple):
     """400 float32: the share of each cell that was the subject."""
 
     @classmethod
-    def of(cls, keys: np.ndarray, chance: np.ndarray) -> "Looks":
+    def of(cls, keys: np.ndarray, chance: np.ndarray) -> Looks:
         return cls(keys, cv2.resize(chance, (KEY_SIDE, KEY_SIDE), interpolation=cv2.INTER_AREA).ravel())
 
 
@@ -65,7 +66,7 @@ class Sight(NamedTuple):
     def whole(self) -> Window:
         return np.s_[0 : self.rough.shape[0], 0 : self.rough.shape[1]]
 
-    def mirrored(self) -> "Sight":
+    def mirrored(self) -> Sight:
         points, not_points = (tuple((1 - x, y) for x, y in group) for group in self.marks[:2])
         box = (box := self.marks.box) and (1 - box[2], box[1], 1 - box[0], box[3])
         image, rough = cv2.flip(self.image, 1), cv2.flip(self.rough, 1)

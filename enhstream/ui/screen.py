@@ -38,7 +38,7 @@ def packet_of(frame: Frame, quality: int, size: int, **header: Any) -> bytes:
 class Shot:
     """One frame, as every browser gets it."""
 
-    def __init__(self, frame: Frame, screen: "Screen") -> None:
+    def __init__(self, frame: Frame, screen: Screen) -> None:
         self.frame, self._screen, self._stream = frame, screen, screen.stream
         self._stale_at = monotonic() + self._stream.patience
         self._packets: dict[str | None, bytes] = {}

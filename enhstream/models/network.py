@@ -16,8 +16,6 @@ SHAPES = ((160, 256), (160, 224), (192, 192), (224, 160), (256, 160))
 QUICK_SHAPES = ((128, 192), (128, 160), (160, 160), (160, 128), (192, 128))
 """The heights and widths at which `people` and `stills` were trained."""
 
-_WHITE, _MOST_GAIN = 230, 8
-
 
 def load(model: Path) -> Any:
     """An ONNX Runtime session on one thread, since stages already run side by side. Threads may share it.
@@ -59,22 +57,6 @@ def nearest_shape(picture: np.ndarray, shapes: Sequence[tuple[int, int]]) -> tup
     """
     rows, columns = picture.shape[:2]
     return min(shapes, key=lambda shape: abs(math.log(shape[0] * columns / (shape[1] * rows))))
-
-
-def brightening(picture: np.ndarray, step: int = 3, share: float = 0.998) -> float:
-    """The gain at which a network sees a dim picture: `share` of every `step`-th pixel stays under white.
-
-    >>> brightening(np.full((9, 9, 3), 115, np.uint8))
-    2.0
-    """
-    levels = (
-        cv2.resize(picture, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_NEAREST)
-        if min(picture.shape[:2]) >= step
-        else picture
-    )
-    counts = cv2.calcHist([levels.reshape(len(levels), -1)], [0], None, [256], [0, 256])
-    brightest = int(counts.cumsum().searchsorted(share * levels.size))
-    return min(max(_WHITE / max(brightest, 1), 1), _MOST_GAIN)
 
 
 def chances(log_odds: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

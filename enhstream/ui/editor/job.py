@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
-from enhstream.edit.edits import Edits, Place
 from enhstream.errors import StageError, UserError
 from enhstream.stages.subject.choice import NO_CHOICE, Choice, Select
 from enhstream.stages.subject.choosing import Choosing
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
 from enhstream.stream.frame import Frame
+from enhstream.ui.editor.edits import Edits, Place
 
 log = logging.getLogger("enhstream")
 

@@ -59,7 +59,7 @@ def watch_token() -> str:
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         return token(folder / "picture-token")
-    except (OSError, UserError):
+    except OSError, UserError:
         log.warning("%s cannot keep a secret, so the picture-only address will not last", folder)
         return token(None)
 

@@ -12,7 +12,7 @@ from tests.browsers import drag, on_screen, wait_for_pixel
 from tests.media.kit import frames_of, make_video
 from tests.scenes import BLUE, RED, disc, painted, wall
 from tests.stages.driven import FED, feeding, free_address, numbered, running
-from tests.stages.web.painter import console
+from tests.ui.painter import console
 
 WEB = {"web.port": 0, "web.browser": False}
 WHITE, BLACK, CLEAR = [255, 255, 255, 255], [0, 0, 0, 255], [0, 0, 0, 0]

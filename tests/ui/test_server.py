@@ -16,10 +16,10 @@ import numpy as np
 import pytest
 
 from enhstream.errors import UserError
-from enhstream.stages.web import access, screen
 from enhstream.stream.frame import Stream
+from enhstream.ui import access, screen
 from tests.stages.driven import FED, SEEN, numbered, running
-from tests.stages.web.painter import console
+from tests.ui.painter import console
 
 PATHS = [
     "",
@@ -172,7 +172,7 @@ def test_the_token_is_new_in_each_run_unless_it_is_kept_in_a_file(tmp_path):
 
 
 def test_loading_the_stage_does_not_import_the_server():
-    code = "import sys, enhstream.stages.web; sys.exit('aiohttp' in sys.modules)"
+    code = "import sys, enhstream.ui.sink; sys.exit('aiohttp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

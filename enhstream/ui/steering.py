@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import cache, reduce
 from itertools import groupby
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -16,7 +16,6 @@ from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.parameters import tunable
 from enhstream.stream.stage import Control, Sink, Source
 
-T = TypeVar("T")
 _tunable = cache(tunable)
 
 
@@ -64,7 +63,7 @@ _REQUEST: TypeAdapter[_Set | Click | Drag | _Plain] = TypeAdapter(
 )
 
 
-def parsed(adapter: TypeAdapter[T], body: bytes) -> T:
+def parsed[T](adapter: TypeAdapter[T], body: bytes) -> T:
     try:
         return adapter.validate_json(body)
     except ValidationError as error:

@@ -37,7 +37,7 @@ class Edits:
             self._saved = _Saved.model_validate(json.loads(self._path.read_bytes()))
         except FileNotFoundError:
             self._saved = _Saved(source=source)
-        except (ValidationError, ValueError, OSError):
+        except ValidationError, ValueError, OSError:
             raise UserError(
                 f"{self._path} is damaged, or from a newer enhstream; choose another --out"
             ) from None

@@ -5,7 +5,8 @@ from enum import IntEnum
 import cv2
 import numpy as np
 
-from enhstream.vision import network
+from enhstream.models import network
+from enhstream.vision.change import brightening
 from enhstream.vision.resample import Window, around, fitted, part_of, resized, squeezed
 
 _MOST_WEIGHT = 4
@@ -30,7 +31,7 @@ def first_look(
     """
     shape = network.nearest_shape(picture, network.QUICK_SHAPES if is_quick else network.SHAPES)
     seen = squeezed(picture, shape)
-    seen = cv2.convertScaleAbs(seen, alpha=network.brightening(picture))
+    seen = cv2.convertScaleAbs(seen, alpha=brightening(picture))
     return cv2.resize(network.ours("stills").run(None, {"picture": seen})[question], picture.shape[1::-1])
 
 

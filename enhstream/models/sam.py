@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from enhstream.errors import UserError
+from enhstream.models.subject import Marks
 from enhstream.vision.resample import resized
-from enhstream.vision.subject import Marks
 
 try:
     import torch
@@ -41,7 +41,7 @@ def best_device(asked: str) -> str:
 
 
 @cache
-def load(name: str, side: int, device: str) -> "Sam":
+def load(name: str, side: int, device: str) -> Sam:
     return Sam(name, side, device)
 
 

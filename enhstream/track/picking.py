@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
+from enhstream.models.stills import second_opinion
+from enhstream.models.subject import Marks, Sight
 from enhstream.vision.blobs import grown
 from enhstream.vision.resample import Window
-from enhstream.vision.stills import second_opinion
-from enhstream.vision.subject import Marks, Sight
 
 _CLOSER_LOOKS = 2
 _POSSIBLE = 0.3

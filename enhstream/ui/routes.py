@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from enhstream.stages.web.screen import Screen
-from enhstream.stages.web.site import MAX_REQUEST_BYTES, json_response, page, redirect
-from enhstream.stages.web.steering import Steering
 from enhstream.stream.codecs import compress
+from enhstream.ui.screen import Screen
+from enhstream.ui.site import MAX_REQUEST_BYTES, json_response, page, redirect
+from enhstream.ui.steering import Steering
 
 FINISHED = 4000
 """The WebSocket's closing code when the stream has ended as it should."""

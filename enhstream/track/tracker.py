@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 
 from enhstream.graph.density import color_bins, color_density
+from enhstream.models.network import as_bytes
+from enhstream.models.stills import second_opinion
+from enhstream.models.subject import FAINT, Looks, Sight
+from enhstream.vision.change import brightening
 from enhstream.vision.history import History, Rates
 from enhstream.vision.motion import Movement
-from enhstream.vision.network import as_bytes, brightening
 from enhstream.vision.resample import Window, resized
-from enhstream.vision.stills import second_opinion
-from enhstream.vision.subject import FAINT, Looks, Sight
 
 _LOOK_AROUND = 4
 """With no choice, the whole picture is seen on every n-th frame, and whenever something stirs elsewhere."""
@@ -38,10 +39,10 @@ class Tracker(NamedTuple):
     """The density of the choice's colours."""
 
     @classmethod
-    def begun(cls, picture: np.ndarray, chance: np.ndarray) -> "Tracker":
+    def begun(cls, picture: np.ndarray, chance: np.ndarray) -> Tracker:
         return cls(picture, History.begun(picture, as_bytes(chance)))
 
-    def following(self, image: np.ndarray, scores: np.ndarray) -> "Tracker":
+    def following(self, image: np.ndarray, scores: np.ndarray) -> Tracker:
         """A tracker of the user's choice in the last picture, of which `image` is the full size."""
         chance = (scores > 0.5).astype(np.float32)
         sight = Sight(image, chance, brightening(self.picture), is_chosen=True)
@@ -51,7 +52,7 @@ class Tracker(NamedTuple):
         history = self.history.corrected(as_bytes(chance))
         return Tracker(self.picture, history, looks, looks, stands_out, _colours(self.picture, chance))
 
-    def resized(self, picture: np.ndarray) -> "Tracker":
+    def resized(self, picture: np.ndarray) -> Tracker:
         """A tracker of the same subject at the size of `picture`."""
         if picture.shape == self.picture.shape:
             return self
@@ -60,7 +61,7 @@ class Tracker(NamedTuple):
 
     def step(
         self, image: np.ndarray, picture: np.ndarray, moved: Movement | None, rates: Rates, moving_only: bool
-    ) -> tuple["Tracker", np.ndarray]:
+    ) -> tuple[Tracker, np.ndarray]:
         """The next tracker, and the chance of the subject. `moved` is None after a scene cut."""
         tracker, sight = self.shown(image, picture, moved, rates, moving_only)
         window = sight.near(_CHOICE_MARGIN) if self.chosen else sight.near()
@@ -82,7 +83,7 @@ class Tracker(NamedTuple):
 
     def shown(
         self, image: np.ndarray, picture: np.ndarray, moved: Movement | None, rates: Rates, moving_only: bool
-    ) -> tuple["Tracker", Sight]:
+    ) -> tuple[Tracker, Sight]:
         """The tracker carried on to `picture`, and what the network is shown of the two."""
         gain = brightening(picture)
         history, past = self.history.carried(picture, moved, rates, gain) if moved else (self.history, None)
@@ -109,7 +110,7 @@ class Tracker(NamedTuple):
         looks: Looks,
         moved: Movement | None,
         rates: Rates,
-    ) -> "Tracker":
+    ) -> Tracker:
         """The tracker once it has taken in the network's answer."""
         is_there = chance.max() > 0.5
         subject = as_bytes(chance if is_there or not self.chosen else np.minimum(sight.rough, FAINT))

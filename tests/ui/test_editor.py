@@ -12,12 +12,12 @@ from playwright.sync_api import expect
 
 from enhstream import Pipeline, UserError
 from enhstream.api.configs import for_method
-from enhstream.edit.editor import Editor, open_job
 from enhstream.offline.datasets import find_items
+from enhstream.ui.editor.editor import Editor, open_job
 from tests.browsers import drag, on_screen, wait_for_pixel
 from tests.media.kit import ENHSTREAM, ffmpeg, frames_of, names_in, probe
 from tests.scenes import BLUE, RED, disc, iou, painted, wall
-from tests.stages.web.test_server import request
+from tests.ui.test_server import request
 
 WHITE, BLACK = [255, 255, 255, 255], [0, 0, 0, 255]
 FRAMES = 24

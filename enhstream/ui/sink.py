@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import Field, PrivateAttr
 
 from enhstream.errors import StageError, UserError
-from enhstream.stages.web import access
-from enhstream.stages.web.screen import Screen
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Control, Sink, Stage
+from enhstream.ui import access
+from enhstream.ui.screen import Screen
 
 log = logging.getLogger("enhstream")
 
@@ -70,9 +70,9 @@ class Web(Sink):
         self._control = control
 
     def open(self) -> None:
-        from enhstream.stages.web.routes import Watching, console
-        from enhstream.stages.web.site import Site
-        from enhstream.stages.web.steering import Steering
+        from enhstream.ui.routes import Watching, console
+        from enhstream.ui.site import Site
+        from enhstream.ui.steering import Steering
 
         token, self._screen = (
             access.token(self.token_file),
@@ -127,5 +127,5 @@ class Web(Sink):
                 self._painters[style][1].begin(self._screen.stream)
             painter = self._painters[style][1]
             return painter.process(frame) if all(layer in frame for layer in painter.needs) else None
-        except (UserError, StageError):
+        except UserError, StageError:
             return None

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from enhstream.errors import UserError
-from enhstream.vision.network import chance_of, load
+from enhstream.models.network import chance_of, load
 from enhstream.vision.resample import resized
 
 _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(uint8)": np.uint8}

@@ -5,26 +5,25 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from aiohttp import web
 from pydantic import Field, TypeAdapter
 
-from enhstream.edit.album import Album
-from enhstream.edit.clip import Clip
-from enhstream.edit.export import Export
-from enhstream.edit.job import STYLES, Job
 from enhstream.errors import UserError
 from enhstream.media.files import check_folder, write_whole
 from enhstream.stages.capture import Capture
-from enhstream.stages.web import access
-from enhstream.stages.web.screen import packet_of
-from enhstream.stages.web.site import Site, json_response, page
-from enhstream.stages.web.steering import Click, Drag, PageRequest, parsed
 from enhstream.stream.config import Config
 from enhstream.stream.frame import Stream
+from enhstream.ui import access
+from enhstream.ui.editor.album import Album
+from enhstream.ui.editor.clip import Clip
+from enhstream.ui.editor.export import Export
+from enhstream.ui.editor.job import STYLES, Job
+from enhstream.ui.screen import packet_of
+from enhstream.ui.site import Site, json_response, page
+from enhstream.ui.steering import Click, Drag, PageRequest, parsed
 
-T = TypeVar("T")
 _QUALITY, _SIZE = 88, 1600
 
 
@@ -95,7 +94,7 @@ class Editor:
     def open_browser(self) -> None:
         self._site.open_browser(self.address)
 
-    async def _in_turn(self, call: Callable[[], T]) -> T:
+    async def _in_turn[T](self, call: Callable[[], T]) -> T:
         return await asyncio.shield(asyncio.wrap_future(self._turns.submit(call)))
 
     async def _state(self, request: web.Request) -> web.Response:

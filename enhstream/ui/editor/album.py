@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from enhstream.api.shortcuts import read
-from enhstream.edit.edits import Place
-from enhstream.edit.job import Job
 from enhstream.errors import UserError
 from enhstream.media.files import same_file, write_whole
 from enhstream.media.folders import list_pictures, result_names
@@ -16,6 +14,8 @@ from enhstream.media.writer import write_picture
 from enhstream.stages.subject.choice import Choice, Select
 from enhstream.stream.config import Config
 from enhstream.stream.frame import Frame, Stream
+from enhstream.ui.editor.edits import Place
+from enhstream.ui.editor.job import Job
 
 log = logging.getLogger("enhstream")
 

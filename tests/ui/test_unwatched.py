@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from enhstream import Frame, Pipeline, Source, Stage, Stream
-from enhstream.stages.web import screen
 from enhstream.stream import feeder
+from enhstream.ui import screen
 
 WEB = {"web": {"port": 0, "browser": False}}
 

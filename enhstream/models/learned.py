@@ -13,11 +13,11 @@ import cv2
 import numpy as np
 
 from enhstream.errors import UserError
-from enhstream.vision import network
-from enhstream.vision.network import brightening
-from enhstream.vision.people import find_people
+from enhstream.models import network
+from enhstream.models.people import find_people
+from enhstream.models.subject import KEY_SIDE, Sight
+from enhstream.vision.change import brightening
 from enhstream.vision.resample import fitted, resized
-from enhstream.vision.subject import KEY_SIDE, Sight
 
 log = logging.getLogger("enhstream")
 
@@ -78,7 +78,7 @@ class Learned(NamedTuple):
     examples: Sequence[Example]
 
     @classmethod
-    def fitted_to(cls, examples: Sequence[Example], samples: Sequence[np.ndarray] | None = None) -> "Learned":
+    def fitted_to(cls, examples: Sequence[Example], samples: Sequence[np.ndarray] | None = None) -> Learned:
         """`samples` are those of each example, if they are at hand."""
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
@@ -98,7 +98,7 @@ class Learned(NamedTuple):
         return cls(dict(zip(_PARTS, map(np.float32, (mean, scale, *layers)), strict=True)), examples)  # type: ignore[arg-type]
 
     @classmethod
-    def read(cls, path: Path) -> "Learned":
+    def read(cls, path: Path) -> Learned:
         try:
             with zipfile.ZipFile(path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
@@ -114,7 +114,7 @@ class Learned(NamedTuple):
             raise
         except OSError as error:
             raise UserError(f"{path}: {error.strerror}") from None
-        except (ValueError, KeyError, TypeError, zipfile.BadZipFile):
+        except ValueError, KeyError, TypeError, zipfile.BadZipFile:
             raise UserError(f"{path}: damaged, or not a model from 'enhstream learn'") from None
         log.info("%s was learnt with other networks; fitting it again takes a moment.", path)
         return cls.fitted_to(examples)

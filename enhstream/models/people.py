@@ -5,10 +5,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from enhstream.vision import network
+from enhstream.models import network
+from enhstream.models.stills import Question, first_look
 from enhstream.vision.background import Background, planes
+from enhstream.vision.change import brightening
 from enhstream.vision.resample import squeezed
-from enhstream.vision.stills import Question, first_look
 
 _BACKGROUND_RATE = 0.1
 _KEY_SHARE, _KEY_ODDS = 0.5, 5
@@ -24,7 +25,7 @@ class KeyFrame(NamedTuple):
     odds: np.ndarray
 
     @classmethod
-    def of(cls, picture: np.ndarray) -> "KeyFrame":
+    def of(cls, picture: np.ndarray) -> KeyFrame:
         return cls(picture, first_look(picture, Question.PEOPLE).clip(-_KEY_ODDS, _KEY_ODDS))
 
     def mixed_into(self, odds: np.ndarray, picture: np.ndarray) -> np.ndarray:
@@ -69,5 +70,5 @@ def outline_rests(picture: np.ndarray, before: np.ndarray, scores: np.ndarray) -
 def _changed(picture: np.ndarray, before: np.ndarray) -> np.ndarray:
     """255 where any channel differs by more than noise, and else 0."""
     difference = cv2.blur(cv2.absdiff(picture, before), (2, 2))
-    noise = np.full(3, _NOISE / network.brightening(picture, step=6))
+    noise = np.full(3, _NOISE / brightening(picture, step=6))
     return cv2.bitwise_not(cv2.inRange(difference, np.zeros(3), noise))

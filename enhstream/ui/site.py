@@ -16,8 +16,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from enhstream.errors import StageError, UserError
-from enhstream.stages.web import access
 from enhstream.stream.document import as_json
+from enhstream.ui import access
 
 MAX_REQUEST_BYTES = 4096
 

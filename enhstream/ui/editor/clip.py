@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from enhstream.api.shortcuts import read
-from enhstream.edit.edits import Place
-from enhstream.edit.job import Job
 from enhstream.errors import UserError
 from enhstream.media.writer import write_picture
+from enhstream.models.network import as_bytes
 from enhstream.stages.subject.choice import Choice, Select
 from enhstream.stages.subject.spread import Key, Reel, Run, runs_at
 from enhstream.stream.config import Config
 from enhstream.stream.frame import Frame, Stream
+from enhstream.ui.editor.edits import Place
+from enhstream.ui.editor.job import Job
 from enhstream.vision.change import is_blank
 from enhstream.vision.resample import resized
-from enhstream.vision.tracker import as_bytes
 
 
 class Clip(Job):

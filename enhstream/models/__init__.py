@@ -1,0 +1,1 @@
+"""The networks: ours, with their weights, and users' own."""

@@ -1,5 +1,0 @@
-"""The browser console."""
-
-from enhstream.stages.web.sink import Web
-
-__all__ = ["Web"]

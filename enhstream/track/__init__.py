@@ -1,0 +1,1 @@
+"""Prompts, objects, and following them through a video."""

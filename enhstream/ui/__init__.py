@@ -1,0 +1,1 @@
+"""The web server, the console, the editor and their pages."""
