@@ -135,3 +135,23 @@ class RedPrior(Stage):
     def process(self, frame):
         small = frame["small"].astype(int)
         return frame.with_layers(prior=(small[..., 0] - small[..., 2] > 80).astype(np.float64))
+
+
+class Load(Source):
+    """One frame, from a NumPy file."""
+
+    path: str
+
+    def messages(self):
+        yield Frame(np.load(self.path))
+
+
+class Broadcast(Sink):
+    """Stands for an output that other people watch."""
+
+    is_public = True
+
+    path: str
+
+    def process(self, frame):
+        np.save(self.path, frame.picture)

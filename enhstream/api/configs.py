@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from enhstream.api.outputs import with_crop, with_outputs
+from enhstream.api.privacy import with_room_hidden
 from enhstream.errors import UserError, suggest
 from enhstream.stages.subject.choice import NO_CHOICE
 from enhstream.stream import registry
@@ -78,8 +79,9 @@ def configure(
         render = render or "cutout"
     if render:
         config = _with_render(config, render)
-    if outputs:
-        config = with_outputs(config, _listed(outputs))
+    styled = {entry.name for entry in config if render or f"{entry.name}.style" in settings}
+    written, config = config, with_outputs(config, _listed(outputs)) if outputs else config
+    config = with_room_hidden(config, written, styled)
     if crop is not None:
         config = with_crop(config, dict(crop))
     for address in (address for address in settings if split_address(address)[0] not in early):

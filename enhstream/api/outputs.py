@@ -5,6 +5,7 @@ import sys
 from dataclasses import replace
 from typing import Any
 
+from enhstream.api.privacy import is_public
 from enhstream.errors import UserError
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry, free_name
@@ -31,7 +32,7 @@ def with_outputs(config: Config, outputs: list[str]) -> Config:
             config = config.with_values(config.source.name, {"live": True})
         if kind == "jsonl":
             config, after = _measured(config, undrawn)
-        elif render:
+        elif render and not is_public(Entry(kind, kind, values)):
             # One branch for each style; and the page has its own, so that its buttons change nothing else.
             branch = style, _ = render.values.get("style", _style_for(output, kind)), kind == "web"
             if branch not in styled:
@@ -40,7 +41,7 @@ def with_outputs(config: Config, outputs: list[str]) -> Config:
                 styled[branch] = config.entries[-1].name if styled else render.name
                 config = config.with_values(styled[branch], {"style": style})
             after = styled[branch]
-        kept = old_sinks.get(kind, {}) if kind in ("web", "send") else {}  # such as a port, or keys
+        kept = old_sinks.get(kind, {}) if kind in ("web", "send", "camera") else {}  # such as a port
         config = config.with_stage(kind, {**kept, **values}, after)
     # A picture that nobody takes need not be drawn, unless its side input needs a reader.
     for entry in config:
@@ -64,8 +65,6 @@ def with_crop(config: Config, values: dict[str, Any]) -> Config:
 
 
 def _style_for(output: str, kind: str) -> str:
-    if output == "camera":
-        return "blur"  # a call is not to show the room
     return (
         "cutout"
         if kind == "folder" or (kind == "file" and output.lower().endswith(_TRANSPARENT))

@@ -25,6 +25,8 @@ _CARD_SECONDS = 0.2
 class Camera(Sink):
     """Be a camera for video calls, through Linux's v4l2loopback. With no frames, it shows a plain card."""
 
+    is_public = True
+
     device: Path | None = Field(None, description="Such as /dev/video10. The default is found by itself.")
     width: int = Field(1280, ge=16, le=4096, multiple_of=2, description="Pictures are cropped to fill it.")
     height: int = Field(

@@ -25,6 +25,9 @@ class Receive(Source):
     keys: Path | None = Field(None, description="This client's folder from `enhstream keygen`.")
     insecure: bool = Field(False, description="Connect beyond this machine without keys, unencrypted.")
     layers: tuple[str, ...] = Field((), description="Layers that the stages below need from the sender.")
+    styles: tuple[str, ...] | None = Field(
+        None, description="Refuse a picture that the sender has drawn in any other style, or in none."
+    )
     max_megabytes: int = Field(256, ge=1, le=4096, description="Reject frames that are larger once decoded.")
 
     _subscriber: Subscriber = PrivateAttr()
@@ -54,6 +57,11 @@ class Receive(Source):
             if isinstance(message, Frame) and (missing := set(self.layers) - {"image", *message.layers}):
                 raise UserError(
                     f"{self.address} sends no layer '{min(missing)}'. Add it to send.layers there"
+                )
+            if isinstance(message, Frame) and self.styles and message.info.get("rendered") not in self.styles:
+                raise UserError(
+                    f"{self.address} sends a picture that may show the room. Start the sender with "
+                    f"--render {self.styles[0]}, or add --set receive.styles=null to take it as it is"
                 )
             yield message
 

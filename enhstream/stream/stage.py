@@ -209,6 +209,8 @@ class Sink(Stage):
     steers: ClassVar[bool] = False
     """True if the sink gives commands. It then runs in the main process, and once a file has ended, each
     command sends it the last frame again, recomputed."""
+    is_public: ClassVar[bool] = False
+    """True if other people watch it, so that the room is hidden unless the user names a style for it."""
 
     _inputs: Sequence[Path | int] = ()
 
