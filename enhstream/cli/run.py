@@ -30,6 +30,9 @@ Render = Annotated[
 Live = Annotated[bool, Option("--live", help="Play a file at camera pace, and treat it as a camera.")]
 Sequence = Annotated[bool, Option("--sequence", help="A folder is the frames of one video.")]
 Frames = Annotated[int | None, Option(min=1, metavar="N", help="Stop after N frames.")]
+Start = Annotated[
+    str | None, Option(metavar="FRAME|TIME", help="Begin at a frame, such as 120, or a time: 4.5s, 1:30.")
+]
 StatsFile = Annotated[Path | None, Option(metavar="FILE.json", help="Write rates, latencies and times.")]
 FirstMask = Annotated[Path | None, Option(metavar="PNG", help="The subject's mask in the first frame.")]
 Boxes = Annotated[
@@ -66,6 +69,7 @@ def _run(
     render: Render = None,
     live: Live = False,
     sequence: Sequence = False,
+    start: Start = None,
     frames: Frames = None,
     stats: StatsFile = None,
     first_mask: FirstMask = None,
@@ -88,7 +92,7 @@ def _run(
     masks = [f"0:{first_mask}"] * bool(first_mask) + (mask or [])
     options |= parse_choices(point or [], not_point or [], box or [], masks)
     options |= {"render": render, "live": live, "sequence": sequence, "crop": _crop(crop, canvas)}
-    options |= {"format": format, "overwrite": overwrite, "skip_existing": skip_existing}
+    options |= {"start": start, "format": format, "overwrite": overwrite, "skip_existing": skip_existing}
     given = {name: value for name, value in options.items() if value}  # a flag left out changes nothing
     carry_out(configure(config, outputs=output, settings=settings, **given), frames, stats, jobs, scheduler)
 

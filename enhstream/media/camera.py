@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import count
 from time import monotonic
 
 import cv2
@@ -70,7 +71,7 @@ class Camera(Feed):
         log.log(level, "%s gives %d×%d at %.1f fps (asked: %s)", self._device, *self._size, measured, wish)
 
     def __iter__(self) -> Iterator[Picture]:
-        began, cut = None, False
+        began, cut, numbers = None, False, count()
         while not self._stopping.is_set():
             if (pixels := self._read()) is None:
                 self._reopen()
@@ -82,7 +83,8 @@ class Camera(Feed):
             began = now if began is None else began
             image = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB if pixels.ndim == 2 else cv2.COLOR_BGR2RGB)
             time = Fraction(round((now - began) * 10**6), 10**6)
-            yield Picture(cv2.flip(image, 1) if self._mirror else image, time, cut=cut).resized(self._size)
+            image = cv2.flip(image, 1) if self._mirror else image
+            yield Picture(image, time, cut=cut, index=next(numbers)).resized(self._size)
             cut = False
 
     def close(self) -> None:

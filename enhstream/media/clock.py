@@ -11,12 +11,16 @@ _NUDGE = Fraction(1, 1000)  # the finest step that Matroska keeps
 _LONGEST_GAP = 10
 
 
+def is_splice(container: InputContainer, step: float | Fraction) -> bool:
+    """Broadcast formats may be joined end to end, each piece with a clock of its own."""
+    return step < -1 or (not 0 <= step <= _LONGEST_GAP and has_flag(container, av.format.Flags.ts_discont))
+
+
 class Clock:
     """Turns one track's timestamps, which may be missing, repeated or restarted, into times that rise."""
 
     def __init__(self, container: InputContainer) -> None:
-        # Broadcast formats may be joined end to end, each piece with a clock of its own.
-        self._spliced = has_flag(container, av.format.Flags.ts_discont)
+        self._container = container
         self._shift = Fraction(0)
         self._last: Fraction | None = None
         self._expected = Fraction(0)
@@ -25,7 +29,7 @@ class Clock:
         time = self._expected if stamp is None else stamp + self._shift
         if self._last is not None:
             step = time - self._last
-            if step < -1 or (self._spliced and not 0 <= step <= _LONGEST_GAP):
+            if is_splice(self._container, step):
                 self._shift += self._expected - time
                 time = self._expected
             elif step <= 0:

@@ -1,15 +1,19 @@
 """Decode one picture track, through any damage."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from typing import Any, cast
+from itertools import chain, dropwhile
+from typing import Any, NamedTuple, Self, cast
 
 import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from enhstream.media.clock import Clock
 from enhstream.media.container import DECODER_LIMITS, has_flag
 from enhstream.media.errors import cause
+from enhstream.media.numbering import REORDER, Tally
+from enhstream.media.position import Position, is_before
 
 DEFAULT_RATE = Fraction(25)
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ignore WebM's alpha
@@ -22,6 +26,21 @@ def fraction(rational: Any) -> Fraction | None:
 
 def new_decoder(name: str) -> av.VideoCodecContext:
     return cast(av.VideoCodecContext, av.CodecContext.create(name, "r"))
+
+
+class Decoded(NamedTuple):
+    frame: av.VideoFrame
+    index: int  # type: ignore[assignment]
+    time: Fraction
+    """Seconds since the first frame."""
+    duration: Fraction | None
+
+
+class KeyFrame(NamedTuple):
+    before: int
+    """How many frames are stored before it."""
+    stamp: int
+    byte: int
 
 
 class Decoder:
@@ -49,11 +68,73 @@ class Decoder:
         self._reached = 0.0
         self.timed = not has_flag(container, av.format.Flags.no_timestamps)
         self.rate = self._nominal_rate()
+        self._tick = fraction(track.time_base) or 1 / self.rate
+        self._tally = Tally(container, track)
+        self._unshown = 0  # packets that come before the first frame, as in a broadcast that is joined late
+        self._frames = self._placed(self._decoded(container.demux()), self._tally)
+        self.start: Fraction | None = None
+        """The first frame's time on the file's own clock."""
+        self.last: Decoded | None = None
+        self.hurry_until = 0
+        """Frames before this number may be left out, if no other needs them."""
 
-    def __iter__(self) -> Iterator[av.VideoFrame]:
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Decoded:
+        self.last = next(self._frames)
+        return self.last
+
+    def jump(self, key: KeyFrame) -> Decoded | None:
+        """Go on from this key frame, and give the first frame. None if that fails."""
+        self.close()
+        try:
+            self._container.seek(key.stamp, stream=self._track)
+            packets = self._container.demux()
+            own = (packet for packet in packets if packet.stream_index == self._track.index)
+            found = next((packet for packet in own if (packet.pos or 0) >= key.byte), None)
+        except av.FFmpegError:
+            return None
+        if found is None or found.pos != key.byte or (shown := found.pts) is None:
+            return None
+        self._codec.flush_buffers()
+        self._tally = Tally(self._container, self._track, key.before)
+        # Those that are shown before a key frame may be drawn from frames that have been passed over.
+        frames = dropwhile(lambda frame: (frame.pts or 0) < shown, self._decoded(chain([found], packets)))
+        self._frames = self._placed(frames, self._tally, key.before - self._unshown)
+        first, self._skipped = next(self, None), 0
+        return first
+
+    def close(self) -> None:
+        self.last, self._frames = None, iter(())
+
+    def is_past(self, key: KeyFrame, position: Position) -> bool:
+        if isinstance(position, int):
+            return key.before - self._unshown > position
+        return key.stamp * self._tick - (self.start or 0) > position
+
+    def precedes(self, frame: Decoded, position: Position) -> bool:
+        """Whether `position` can be read from this frame on. Deinterlacing needs the frame before."""
+        is_it = isinstance(position, int) and frame.index == position and not frame.frame.interlaced_frame
+        return is_it or is_before(frame.index, frame.time, self.rate, position)
+
+    def _placed(self, frames: Iterable[av.VideoFrame], tally: Tally, index: int = 0) -> Iterator[Decoded]:
+        clock = Clock(self._container)
+        for frame in frames:
+            stamp = frame.best_effort_timestamp if self.timed else None
+            duration = frame.duration * self._tick if self.timed and frame.duration else None
+            time = clock.time(None if stamp is None else stamp * self._tick, duration or 1 / self.rate)
+            place = tally.place(frame) or 0
+            if self.start is None:
+                self.start, self._unshown = time, place
+            index = max(index, place - self._unshown)  # a frame that cannot be decoded keeps its number
+            yield Decoded(frame, index, time - self.start, duration)
+            index += 1
+
+    def _decoded(self, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
         suspect = None  # a corrupt packet is worth decoding, unless it is where the file was cut off
         try:
-            for packet in self._container.demux():
+            for packet in packets:
                 if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
                     end = (stamp + (packet.duration or 0)) * float(packet.time_base)
                     self._reached = max(self._reached, end)
@@ -90,6 +171,11 @@ class Decoder:
         )
 
     def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+        if packet is not None:
+            self._tally.add(packet)
+        if self._codec.name == "h264":  # in HEVC, a "non-reference" frame may serve another layer
+            is_early = self._tally.count + REORDER < self.hurry_until
+            self._codec.skip_frame = "NONREF" if is_early else "DEFAULT"
         try:
             return self._codec.decode(packet)
         except av.FFmpegError:

@@ -43,7 +43,7 @@ class Demo(Feed):
     def __iter__(self) -> Iterator[Picture]:
         for index in range(self.frames) if self.frames else count():
             time = index * self._period
-            yield Picture(demo_frame(float(time), *self._size)[0], time)
+            yield Picture(demo_frame(float(time), *self._size)[0], time, index=index)
 
 
 def demo_frame(time: float, width: int = 1280, height: int = 720) -> tuple[np.ndarray, np.ndarray]:

@@ -13,6 +13,7 @@ import numpy as np
 from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, Interpolation, VideoReformatter
 
+from enhstream.media.decoder import Decoded
 from enhstream.media.picture import Size
 
 _UNTAGGED = (2, 3)
@@ -71,16 +72,19 @@ def square_size(frame: av.VideoFrame, pixel_aspect: Fraction) -> Size:
     return max(1, round(frame.width * pixel_aspect)), frame.height
 
 
-def deinterlaced(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+def deinterlaced(frames: Iterable[Decoded]) -> Iterator[Decoded]:
     """The same frames, one for one, without the combing of those that are interlaced."""
-    for (interlaced, *_), run in groupby(
-        frames, lambda frame: (frame.interlaced_frame, frame.width, frame.height, frame.format.name)
-    ):
+    for (interlaced, *_), run in groupby(frames, lambda one: _kind(one.frame)):
         yield from (_filtered if interlaced else iter)(run)
 
 
-def _filtered(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
-    first = next(frames)
+def _kind(frame: av.VideoFrame) -> tuple[bool, int, int, str]:
+    return frame.interlaced_frame, frame.width, frame.height, frame.format.name
+
+
+def _filtered(frames: Iterator[Decoded]) -> Iterator[Decoded]:
+    head = next(frames)
+    first = head.frame
     graph = av.filter.Graph()
     source = graph.add(
         "buffer",
@@ -88,13 +92,12 @@ def _filtered(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
         f":colorspace={first.colorspace}:range={first.color_range}",
     )
     graph.link_nodes(source, graph.add("bwdif", "mode=send_frame"), graph.add("buffersink")).configure()
-    stamps = []  # the filter rescales them
-    for frame in chain([first], frames, [None]):
-        if frame is not None:
-            stamps.append((frame.pts, frame.duration))
-        graph.vpush(frame)
+    waiting = []
+    for one in chain([head], frames, [None]):
+        if one is not None:
+            waiting.append(one)
+        graph.vpush(one.frame if one else None)
         with suppress(av.BlockingIOError, av.EOFError):
             while True:
                 result = graph.vpull()
-                result.pts, result.duration = stamps.pop(0)
-                yield result
+                yield waiting.pop(0)._replace(frame=result)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from enhstream.media.picture import Picture
+from enhstream.media.position import Position
 
 
 class Feed:
@@ -34,6 +35,9 @@ class Feed:
 
     def __iter__(self) -> Iterator[Picture]:
         raise NotImplementedError
+
+    def seek(self, position: Position) -> None:
+        """Leave out pictures before `position`, if that is quicker than reading them."""
 
     def close(self) -> None:
         """Release the input."""

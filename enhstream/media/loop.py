@@ -11,7 +11,7 @@ _USUAL_RATE = Fraction(30)
 
 
 class Loop(Feed):
-    """An endless feed, whose times go on rising. Each new round begins with a cut."""
+    """An endless feed, whose numbers and times go on rising. Each new round begins with a cut."""
 
     def __init__(self, first: Feed, reopen: Callable[[], Feed]) -> None:
         self.path, self.rate, self.start = first.path, first.rate, first.start
@@ -19,13 +19,14 @@ class Loop(Feed):
 
     def __iter__(self) -> Iterator[Picture]:
         began = end = Fraction(0)
+        counted = index = 0
         while True:
             for picture in self._round:
-                time = began + picture.time
+                time, index = began + picture.time, counted + picture.index
                 end = time + (picture.duration or 1 / (self.rate or _USUAL_RATE))
-                yield replace(picture, time=time, cut=picture.cut or 0 < began == time)
+                yield replace(picture, time=time, index=index, cut=picture.cut or 0 < began == time)
             self._round.close()
-            self._round, began = self._reopen(), end
+            self._round, began, counted = self._reopen(), end, index + 1
 
     def close(self) -> None:
         self._round.close()

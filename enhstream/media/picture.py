@@ -27,6 +27,8 @@ class Picture:
     """How long it is shown, where the file says."""
     cut: bool = False
     """True if it does not follow on from the picture before."""
+    index: int = 0
+    """Its number in the input, from 0."""
 
     @property
     def size(self) -> Size:

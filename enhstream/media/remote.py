@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from itertools import count
 from pathlib import Path
 from queue import Empty, Queue
 from time import monotonic
@@ -96,6 +97,7 @@ class Remote(Feed):
     def _joined(self, first: Reader) -> Iterator[Picture]:
         """The pictures of one connection after another, at one size and on one clock."""
         began, size, time = monotonic(), None, Fraction(0)
+        numbers = count()
         for reader in self._connections(first):
             with reader:
                 for index, picture in enumerate(reader):
@@ -106,7 +108,9 @@ class Remote(Feed):
                             self._spool.place(shift - reader.start)
                     cut, size = index == 0 and reader is not first, size or picture.size
                     time = picture.time + shift
-                    yield replace(picture.resized(size), time=time, duration=None, cut=cut)
+                    yield replace(
+                        picture.resized(size), time=time, duration=None, cut=cut, index=next(numbers)
+                    )
 
     def _connections(self, first: Reader) -> Iterator[Reader]:
         yield first

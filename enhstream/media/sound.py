@@ -15,7 +15,7 @@ from av.container import OutputContainer
 
 from enhstream.errors import UserError
 from enhstream.media.clock import Clock
-from enhstream.media.container import open_input
+from enhstream.media.container import has_flag, open_input
 from enhstream.media.decoder import fraction
 from enhstream.media.errors import cause
 
@@ -30,6 +30,8 @@ _COPIED = {
     "matroska": (*_COMMON, "mp2", "opus", "vorbis", "flac", "dts", "pcm_s16le", "pcm_s24le", "pcm_f32le"),
 }
 _RATE = 48000
+_FAR = 10
+"""Seconds. Sound is stored nearer than this to its pictures."""
 
 
 def sound_tracks(source: Path, start: Fraction, output: OutputContainer) -> list[Track]:
@@ -53,6 +55,7 @@ class Track:
         assert isinstance(track, AudioStream)
         self._track, self._tick = track, fraction(track.time_base) or Fraction(1, _RATE)
         self._next: av.Packet | None = None
+        self._pass_over(start)
         if track.codec_context.codec.canonical_name.startswith(_COPIED[output.format.name]) and self._fits():
             self._stream = output.add_stream_from_template(track, opaque=True)
             self._packets = self._copied()
@@ -78,6 +81,13 @@ class Track:
 
     def close(self) -> None:
         self._input.close()
+
+    def _pass_over(self, start: Fraction) -> None:
+        """A broadcast's clock may restart, so it has to be read from its beginning."""
+        is_far = start - Fraction(self._input.start_time or 0, av.time_base) > _FAR
+        if is_far and not has_flag(self._input, av.format.Flags.ts_discont):
+            with suppress(av.FFmpegError):
+                self._input.seek(round((start - _FAR) * av.time_base))
 
     def _first_packet(self) -> av.Packet | None:
         """An edit list counts all that it hides as padding. What is left out must not be skipped again."""

@@ -1,6 +1,5 @@
 """Tell pictures from videos, and decode the few that FFmpeg alone gets wrong."""
 
-from fractions import Fraction
 from pathlib import Path
 
 import cv2
@@ -10,9 +9,6 @@ from av.container import InputContainer
 from enhstream.errors import UserError
 from enhstream.media import heif
 from enhstream.media.picture import MAX_STILL_PIXELS
-
-Timed = tuple[np.ndarray, Fraction, Fraction | None]
-"""RGB or RGBA pixels, their time and their duration."""
 
 _HEADER = 30
 

@@ -12,18 +12,20 @@ from pydantic import Field, field_validator
 
 from enhstream.errors import StageError, UserError
 from enhstream.media.camera import Camera, ask_permission
-from enhstream.media.container import STDIN, TIMEOUT, is_url
+from enhstream.media.container import STDIN, TIMEOUT, describe, is_url
 from enhstream.media.demo import Demo
 from enhstream.media.devices import camera_asked
+from enhstream.media.excerpt import Excerpt
 from enhstream.media.feed import Feed
 from enhstream.media.folders import list_pictures, result_names
 from enhstream.media.loop import Loop
 from enhstream.media.picture import Picture
+from enhstream.media.position import parse_position
 from enhstream.media.reader import Reader
 from enhstream.media.remote import Remote
 from enhstream.media.sequence import PictureSequence
 from enhstream.stream.frame import End, Frame, Stream
-from enhstream.stream.stage import Source
+from enhstream.stream.stage import ADDED, Source
 
 log = logging.getLogger("enhstream")
 
@@ -50,6 +52,11 @@ class Capture(Source):
     mirror: bool = Field(
         False, description="Mirror a camera for every output. `web.mirror_preview` is for the page alone."
     )
+    start: int | str = Field(
+        0,
+        description="Begin at this frame, counted from 0, or at a time, such as 4.5s or 1:30.",
+        json_schema_extra=ADDED,
+    )
     every: int = Field(1, ge=1, description="Take every n-th frame.")
     live: bool = Field(
         False, description="Treat the input as a camera: play it at its pace, and drop frames."
@@ -73,6 +80,12 @@ class Capture(Source):
             raise ValueError("it is empty")
         return str(value) if type(value) in (str, int, float) else as_text(value)
 
+    @field_validator("start", mode="before")
+    @classmethod
+    def _is_position(cls, value: object) -> object:
+        position = parse_position(str(value))
+        return position if isinstance(position, int) else value
+
     @property
     def many_streams(self) -> bool:
         return self._is_folder() and not self.sequence
@@ -87,6 +100,10 @@ class Capture(Source):
 
     def open(self) -> None:
         if self.many_streams:
+            if self.start:
+                raise UserError(
+                    "a folder of stills has no frame to start at; add --sequence if it is a video"
+                )
             names = result_names(self._listed())
             self._stills = {path: names[path] for path in self._chosen(names)}
         else:
@@ -133,6 +150,10 @@ class Capture(Source):
         return chosen
 
     def _open_feed(self) -> Feed:
+        position = parse_position(str(self.start))
+        return Excerpt(self._whole(), position, describe(self.source)) if position else self._whole()
+
+    def _whole(self) -> Feed:
         size, rate = (self.width, self.height), Fraction(self.fps).limit_denominator(1001)
         if self.source == _DEMO:
             return Demo(size, rate, endless=self.live)
@@ -170,18 +191,19 @@ class Capture(Source):
             loops=feed.loops,
             faces_user=isinstance(feed, Camera) and not self.mirror,
         )
-        began, cut = None, False
+        began, cut, due = None, False, None
         try:
-            for number, picture in enumerate(feed):
-                cut = cut or picture.cut
-                if number % self.every:
+            for picture in feed:
+                cut, due = cut or picture.cut, picture.index if due is None else due
+                if picture.index < due:
                     continue
+                due = picture.index + self.every - (picture.index - due) % self.every
                 if live and not feed.live:
                     began = monotonic() if began is None else began
                     self.stopping.wait(began + picture.time - monotonic())
                 if self.stopping.is_set():
                     break
-                frame = _frame(picture, number // self.every)
+                frame = _frame(picture)
                 if picture.duration and self.every == 1:
                     frame = frame.with_info(duration=float(picture.duration))
                 yield frame.with_info(cut=True) if cut else frame
@@ -202,10 +224,10 @@ def read_still(path: Path, name: str) -> Iterator[Stream | Frame | End]:
     yield replace(stream, dpi=reader.dpi)
     if not reader.still:
         log.warning("%s is animated; in a folder, only its first frame is used", path)
-    yield _frame(picture, 0)
+    yield _frame(picture)
     yield End()
 
 
-def _frame(picture: Picture, index: int) -> Frame:
+def _frame(picture: Picture) -> Frame:
     layers = {} if picture.opacity is None else {"opacity": picture.opacity}
-    return Frame(picture.image, index, picture.time, layers=layers)
+    return Frame(picture.image, picture.index, picture.time, layers=layers)

@@ -49,7 +49,7 @@ def test_a_video_is_one_stream(tmp_path):
 def test_every_nth_frame_keeps_its_time(tmp_path):
     stream, *frames, _ = captured(make_video(tmp_path / "clip.mp4"), every=5)
     assert (stream.rate, stream.frames) == (2, 3)
-    assert [(frame.index, frame.time) for frame in frames] == [(0, 0), (1, 0.5), (2, 1)]
+    assert [(frame.index, frame.time) for frame in frames] == [(0, 0), (5, 0.5), (10, 1)]
 
 
 def test_transparency_is_a_layer(tmp_path):

@@ -64,7 +64,7 @@ def test_a_click_off_the_subject_removes_a_thing_throughout():
 
 def test_python_chooses_a_frame_in_a_file_or_waits_for_it_in_a_stream():
     pipeline = Pipeline.from_config("guided", input=saved(PICTURES), settings={"capture.every": 2})
-    pipeline.select(points=[(250, 140)], frame=10)
+    pipeline.select(points=[(250, 140)], frame=20)
     with pipeline.frames() as frames:
         assert worst([frame.mask for frame in frames], BLUES[::2]) > 0.88
     with Pipeline.from_config("guided") as pipeline:
