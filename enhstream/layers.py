@@ -25,6 +25,7 @@ class Layer(NamedTuple):
     """What may follow the height and width in its shape."""
     outdated_by: str = ""
     """A stage that makes that layer afresh, without reading it, removes this one."""
+    sets_working_size: bool = False
 
     def fitted(self, array: np.ndarray, image: Shape, working: Collection[Shape] = ()) -> np.ndarray:
         """`array` as this layer. Raises ValueError with what it is and what was wanted.
@@ -53,7 +54,7 @@ IMAGE = Layer(np.uint8, "own", ((3,),))
 
 LAYERS = {
     "opacity": Layer(np.uint8, "input"),
-    "small": Layer(np.uint8, "own", ((3,),)),
+    "small": Layer(np.uint8, "own", ((3,),), sets_working_size=True),
     "flow": Layer(np.float32, "working", ((2,),)),
     "camera_flow": Layer(np.float32, "working", ((2,),), outdated_by="flow"),
     "motion": Layer(np.float32, "working"),

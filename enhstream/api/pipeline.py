@@ -1,8 +1,8 @@
 """A pipeline as Python programs use it."""
 
 import signal
-import threading
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, Self
@@ -28,7 +28,7 @@ STEP_RATE = Fraction(30)
 
 
 class Pipeline:
-    """Stages joined as a config says. Drive it with `run`, `frames` or `step`.
+    """Stages joined as a config says. Drive it with `run`, `start`, `frames` or `step`.
 
     >>> pipeline = Pipeline.from_config("ncut", input="demo", settings={"resize.size": 25})
     >>> with pipeline.frames(limit=2) as frames:
@@ -40,6 +40,7 @@ class Pipeline:
         config.build()
         self.config = config
         self._runner: Runner | None = None
+        self._outcome: Future[Stats] | None = None
         self._walker: Walker | None = None
         self._commands: list[Command] = []
         self._last: tuple[int, tuple[int, ...]] | None = None  # the index and shape of the last step
@@ -67,7 +68,7 @@ class Pipeline:
 
         Ctrl-C and SIGTERM first finish the outputs, and then have their usual effect.
         """
-        runner = self._start(self.config, limit)
+        runner = self._new_runner(self.config, limit)
         try:
             with on_interrupt(runner.stop) as signals:
                 stats = runner.run()
@@ -77,35 +78,30 @@ class Pipeline:
             signal.raise_signal(signals[0])
         return stats
 
+    def start(self, limit: int | None = None) -> Future[Stats]:
+        """Begin `run` in the background, and return at once."""
+        return self._started(self._new_runner(self.config, limit))
+
     @contextmanager
     def frames(self, limit: int | None = None) -> Iterator[Iterator[Frame]]:
         """Run with the caller's loop in place of the sinks. Leaving the block stops the run."""
         config = self.config.without_sinks().with_stage(f"{Tap.__module__}:Tap", {}, self.config.last.name)
         tap = Tap()
-        runner = self._start(config, limit, {config.entries[-1].name: tap})
-        errors: list[Exception] = []
-
-        def run() -> None:
-            try:
-                errors.extend(map(UserError, runner.run().failures))
-            except Exception as error:
-                errors.append(error)
-            tap.release()
+        runner = self._new_runner(config, limit, {config.entries[-1].name: tap})
+        outcome = self._started(runner)
+        outcome.add_done_callback(lambda _: tap.release())
 
         def loop() -> Iterator[Frame]:
             yield from tap.frames()
-            if errors:
-                raise errors.pop(0)
+            for failure in outcome.result().failures:
+                raise UserError(failure)
 
-        thread = threading.Thread(target=run, name="runner", daemon=True)
-        thread.start()
         try:
             yield loop()
         finally:
             runner.stop()
             tap.release()
-            thread.join()
-            self._runner = None
+            wait([outcome])
 
     def step(self, picture: np.ndarray, time: float | Fraction | None = None) -> Frame | None:
         """Take the next RGB picture of the caller's own video through the stages, in this thread.
@@ -127,7 +123,7 @@ class Pipeline:
 
     def set(self, address: str, value: Any) -> None:
         """Change `STAGE.PARAMETER`, from the next frame on."""
-        if self._runner or self._walker:
+        if self._running or self._walker:
             command = Set(*split_address(address), plain(value))
             self.config = self.config.with_command(command)
             self._command(command)
@@ -161,7 +157,7 @@ class Pipeline:
 
     def stop(self) -> None:
         """End `run` or `frames` after the frames in flight. May be called from any thread."""
-        if runner := self._runner:
+        if runner := self._running:
             runner.stop()
 
     def close(self) -> None:
@@ -176,16 +172,24 @@ class Pipeline:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _start(self, config: Config, limit: int | None, own: Mapping[str, Tap] | None = None) -> Runner:
-        if self._runner:
+    @property
+    def _running(self) -> Runner | None:
+        return None if self._outcome and self._outcome.done() else self._runner
+
+    def _started(self, runner: Runner) -> Future[Stats]:
+        self._outcome = runner.start()
+        return self._outcome
+
+    def _new_runner(self, config: Config, limit: int | None, own: Mapping[str, Tap] | None = None) -> Runner:
+        if self._running:
             raise UserError("this pipeline is already running")
         if limit is not None and limit < 1:
             raise UserError(f"limit cannot be {limit}: it should be at least 1")
-        self._runner = Runner(config, limit, self._take_commands(), own)
+        self._runner, self._outcome = Runner(config, limit, self._take_commands(), own), None
         return self._runner
 
     def _command(self, command: Command) -> None:
-        if runner := self._runner:
+        if runner := self._running:
             runner.command(command)
         else:
             self._commands.append(command)

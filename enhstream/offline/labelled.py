@@ -34,6 +34,10 @@ def read_labelled(item: Item, hint: Hint = None) -> Iterator[Labelled]:
         raise DataError(str(error)) from None
 
 
+def reread(stream: Stream) -> Capture:
+    return Capture.model_validate({"source": str(stream.path), "sequence": True})
+
+
 def _read(item: Item, hint: Hint) -> Iterator[Labelled]:
     capture = Capture.model_validate({"source": str(item.source), "sequence": not item.still})
     capture.open()

@@ -14,7 +14,7 @@ from enhstream.media.picture import resize, size_of
 from enhstream.offline import metrics
 from enhstream.offline.cache import cache_for
 from enhstream.offline.datasets import Item
-from enhstream.offline.labelled import Hint, Labelled, read_labelled
+from enhstream.offline.labelled import Hint, Labelled, read_labelled, reread
 from enhstream.offline.pool import chunks
 from enhstream.offline.portable import portable
 from enhstream.offline.previews import preview
@@ -68,14 +68,16 @@ class Scorer:
 
     def __call__(self, items: Sequence[Item]) -> list[Score]:
         with ExitStack() as opened:
-            head = cache(lambda: opened.enter_context(Walker(self.config, self.stages[: self.shared])))
+            head = cache(
+                lambda: opened.enter_context(Walker(self.config, self.stages[: self.shared], reread))
+            )
 
             def prepared(item: Item) -> Iterator[Labelled]:  # opens and reads nothing until it is iterated
                 yield from _through(head(), read_labelled(item, self.hint))
 
             kept, tail = (
                 cache_for(*self.cache),
-                opened.enter_context(Walker(self.config, self.stages[self.shared :])),
+                opened.enter_context(Walker(self.config, self.stages[self.shared :], reread)),
             )
             return [self._score(item, _through(tail, kept.through(item, prepared(item)))) for item in items]
 

@@ -31,6 +31,7 @@ class Align(Rehearsed):
     wants = ("labels", "small", "prior", "flow")
     gives = ("labels",)
     changes = ("scores",)
+    only_gives = True
 
     patience: int = Field(30, ge=0, le=300, description="Frames for which a lost region keeps its number.")
     most_parts: int = Field(
@@ -62,6 +63,9 @@ class Align(Rehearsed):
         self._labels, self._known, self._colours, self._doubted = None, {}, None, 0
 
     def process(self, frame: Frame) -> Frame:
+        if "scores" in frame and ("prior" in frame or self._still) and not self.is_read("labels"):
+            self.reset()
+            return frame  # the sides need no orienting, and the parts no ids
         found = frame["scores" if "scores" in frame else "labels"]
         if self._still:  # nothing came before, and nothing follows
             return frame.with_layers(

@@ -22,6 +22,7 @@ class Combine(Stage):
     wants = ("picture",)
     gives = ("picture",)
     needs_sides = ("other",)
+    only_gives = True
 
     layout: Literal["beside", "top-left", "top-right", "bottom-left", "bottom-right"] = Field(
         "beside", description="`beside` doubles the width; the others put it in that corner."

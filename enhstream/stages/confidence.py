@@ -18,6 +18,7 @@ class Confidence(Stage):
 
     needs = ("scores",)
     gives = ("confidence", "seeds")
+    only_gives = True
 
     map_size: int = Field(
         100, ge=4, le=2000, description="The longest side of the maps, and of `refine`'s cut."

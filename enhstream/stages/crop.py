@@ -20,6 +20,8 @@ class Crop(Stage):
     """Crop the picture to the subject, and centre that on a canvas. Put it below `render`."""
 
     needs = ("picture", "alpha")
+    changes = ("picture",)
+    only_gives = True
 
     margin: float = Field(0.05, ge=0, le=2, description="Around the subject, as a share of its longer side.")
     canvas: tuple[int, int] | None = Field(
@@ -49,8 +51,6 @@ class Crop(Stage):
     @property
     def gives(self) -> tuple[str, ...]:
         return ("picture",) if self.colour else ()  # else it is as transparent as the one above
-
-    changes = ("picture",)
 
     def begin(self, stream: Stream) -> None:
         self._stream = stream

@@ -14,6 +14,7 @@ class Learned(Stage):
 
     needs = ("small",)
     gives = ("prior",)
+    only_gives = True
 
     model: Path = Field(description="The model.npz that `enhstream learn` wrote.")
 

@@ -30,6 +30,10 @@ class Measure(Stage):
         1.5, ge=0, le=20, description="How far an outline may stray from the mask, in pixels."
     )
 
+    @property
+    def may_skip_frames(self) -> bool:
+        return True
+
     def process(self, frame: Frame) -> Frame:
         labels, mask = frame["labels"].astype(np.uint16), frame.mask
         two_way = "scores" in frame

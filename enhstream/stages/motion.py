@@ -28,6 +28,10 @@ class Motion(Rehearsed):
 
     _previous: np.ndarray | None = None
 
+    @property
+    def may_skip_frames(self) -> bool:
+        return True
+
     def reset(self) -> None:
         self._previous = None
 

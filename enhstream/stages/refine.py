@@ -19,6 +19,7 @@ class Refine(Rehearsed):
     needs = ("seeds",)
     wants = ("small",)
     gives = ("scores",)
+    only_gives = True
 
     smoothness: float = Field(
         10.0, ge=0.1, le=100, description="The cost of a pixel of outline across no edge."

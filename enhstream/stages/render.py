@@ -33,9 +33,9 @@ class Render(Rehearsed):
     For `replace`, the side input `background` takes the place of the parameter while it has a frame.
     """
 
-    wants = ("alpha", "mask", "labels", "scores", "confidence")
     gives = ("picture",)
     wants_sides = ("background",)
+    only_gives = True
     rehearsals = ({"style": "overlay"}, {"style": "cutout"})
 
     style: Literal["mask", "overlay", "cutout", "blur", "replace", "labels", "confidence"] = Field(
@@ -71,6 +71,10 @@ class Render(Rehearsed):
         return {"labels": ("labels",), "confidence": ("scores",), "mask": ("mask",)}.get(
             self.style, ("alpha",)
         )
+
+    @property
+    def wants(self) -> tuple[str, ...]:
+        return ("confidence",) if self.style == "confidence" else ()
 
     @property
     def idle(self) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ class Resize(Stage):
     """Shrink the picture to the working size, by area averaging. It is never enlarged."""
 
     gives = ("small",)
+    only_gives = True
 
     size: int = Field(200, ge=4, le=2000, description="The longest side of the working picture, in pixels.")
 

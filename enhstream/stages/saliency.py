@@ -30,6 +30,7 @@ class Saliency(Stage):
 
     needs = ("small",)
     wants = ("flow",)
+    only_gives = True
 
     model: Path | None = Field(None, description="An ONNX file to use in place of ours.")
     side: int = Field(

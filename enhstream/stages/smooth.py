@@ -19,6 +19,7 @@ class Smooth(Stage):
     needs = ("scores",)
     wants = ("small", "flow")
     gives = ("scores",)
+    only_gives = True
 
     memory: float = Field(0.7, ge=0, le=0.99, description="The past's share where nothing has changed.")
     change: float = Field(

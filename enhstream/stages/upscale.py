@@ -29,6 +29,7 @@ class Upscale(Rehearsed):
 
     wants = ("scores", "labels", "mask", "small", "opacity")
     gives = ("alpha", "mask")
+    only_gives = True
     rehearsals = ({"hair": 1},)
 
     radius: int = Field(2, ge=1, le=6, description="How far colours are compared, in working pixels.")
@@ -55,6 +56,9 @@ class Upscale(Rehearsed):
     def begin(self, stream: Stream) -> None:
         self._is_still = stream.still
 
+    def reads_among(self, given: frozenset[str]) -> frozenset[str]:
+        return self.reads() - {"labels", "mask"} if "scores" in given else self.reads()
+
     def check(self, layers: set[str]) -> None:
         if not layers & {"scores", "labels", "mask"}:
             raise UserError("it needs the layer 'scores' or 'labels'. Put 'segment' above it.")
@@ -72,7 +76,8 @@ class Upscale(Rehearsed):
             alpha = _pinned(alpha, clicks["on"], clicks["off"], len(alpha) / len(scores) / 2)
         if "opacity" in frame:
             alpha = cv2.min(alpha, frame["opacity"])
-        return frame.with_layers(alpha=alpha, mask=alpha > 127)
+        frame = frame.with_layers(alpha=alpha)
+        return frame.with_layers(mask=alpha > 127) if self.is_read("mask") else frame
 
     def _enlarge(self, frame: Frame, scores: np.ndarray) -> np.ndarray:
         cover, small = coverage(scores), working_picture(frame, scores.shape)

@@ -1,6 +1,7 @@
 """A pipeline's description: trees of stages, checked before anything runs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -189,7 +190,9 @@ class Config:
 
     def _check_place(self, entry: Entry, stage: Stage) -> None:
         if not entry.after and not isinstance(stage, Source):
-            raise entry.error("a pipeline starts with a source, such as 'capture'")
+            raise entry.error(
+                f"a pipeline starts with a source. {_put_above(lambda one: isinstance(one, Source))}"
+            )
         if entry.after and isinstance(stage, Source):
             raise entry.error("a source reads from no other stage; remove 'after'", "after")
         if entry.worker and (isinstance(stage, Source) or (isinstance(stage, Sink) and stage.steers)):
@@ -236,12 +239,13 @@ class Config:
 
 
 def _who_gives(layer: str) -> str:
-    givers = set()
+    return _put_above(lambda stage: layer in stage.gives and layer not in stage.needs)
+
+
+def _put_above(fits: Callable[[Stage], bool]) -> str:
+    found = set()
     for name in registry.installed():
-        try:
-            stage = validate(registry.find(name), {})
-        except UserError:
-            continue  # a stage with required parameters, or someone's broken plugin
-        if layer in stage.gives and layer not in stage.needs and not isinstance(stage, Source):
-            givers.add(f"'{name.partition('.')[0]}'")
-    return f"Put {' or '.join(sorted(givers))} above it." if givers else "No stage above it gives that."
+        with suppress(UserError):  # a stage with required parameters, or someone's broken plugin
+            if fits(validate(registry.find(name), {})):
+                found.add(f"'{name.partition('.')[0]}'")
+    return f"Put {' or '.join(sorted(found))} above it." if found else "No stage above it gives that."

@@ -12,6 +12,8 @@ from enhstream.layers import IMAGE, LAYERS, Shape, read_only
 from enhstream.stream.frame import Frame, jsonable
 from enhstream.stream.stage import Stage
 
+SIZING = frozenset(name for name, kind in LAYERS.items() if kind.sets_working_size)
+
 
 class _Declared(dict[str, np.ndarray]):
     """Layers that refuse to say anything of one that is not declared, not even that it is absent."""
@@ -67,9 +69,8 @@ class Contract:
         for name, kind in LAYERS.items():
             if kind.outdated_by in afresh or (resized and kind.size == "input"):
                 layers.pop(name, None)
-        # The working size is that of `small`, or of any other layer that the stage has worked from.
-        small = (layers | made).get("small")
-        working = [] if small is None else [small.shape[:2]]
+        # The working size is that of the layer that sets it, or of any other that the stage has worked from.
+        working = [layer.shape[:2] for name, layer in (layers | made).items() if name in SIZING]
         working += [layer.shape[:2] for name, layer in seen.items() if name in LAYERS]
         layers |= checked(result.image, made, working)
         check_info({key: value for key, value in result.info.items() if value is not frame.info.get(key)})

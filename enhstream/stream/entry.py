@@ -59,6 +59,11 @@ class Entry:
         return stage
 
 
+def own_sources(stage: Stage) -> dict[str, Entry]:
+    """For each of a stage's `own_sides`, a source whose name is the same wherever it is sampled."""
+    return {side: Entry(f"{kind} {values}", kind, values) for side, (kind, values) in stage.own_sides.items()}
+
+
 def default_name(kind: str) -> str:
     return kind.rpartition(":")[2].lower()
 

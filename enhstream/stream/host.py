@@ -11,6 +11,9 @@ import zmq
 from enhstream.errors import StageError, UserError, blamed
 from enhstream.stream.branches import Branch, newest
 from enhstream.stream.config import Config
+from enhstream.stream.contract import SIZING
+from enhstream.stream.demand import EVERY_LAYER
+from enhstream.stream.entry import own_sources
 from enhstream.stream.frame import Stream
 from enhstream.stream.link import STOP, Link
 from enhstream.stream.node import Message, Node
@@ -63,8 +66,10 @@ class Host:
     def _output(self, edge: Edge) -> Link:
         below = [] if edge.sampled or edge.receiver == RUNNER else self._config.below(edge.receiver)
         whole = not below or any(self._config.samplers(entry.name) for entry in below)
-        layers = {"*" if whole else "small"}.union(*(self._stages[entry.name].reads() for entry in below))
-        return Link(self.context, zmq.PUSH, layers, {name for e in below for name in e.sides.values()})
+        layers = (EVERY_LAYER if whole else SIZING).union(*(self._stages[e.name].reads() for e in below))
+        sides = {name for entry in below for name in entry.sides.values()}
+        sides |= {source.name for entry in below for source in own_sources(self._stages[entry.name]).values()}
+        return Link(self.context, zmq.PUSH, layers, sides)
 
     def start(self, addresses: Mapping[str, str]) -> None:
         for entry in self._entries:

@@ -57,9 +57,13 @@ class Link:
             self.socket.send(ticket)
         elif isinstance(message, Packet):
             if message.settings:  # what the stages below read may change with their parameters
-                self._layers = ("*",)
+                self._layers = self._sides = ("*",)
             frame = message.frame if "*" in self._layers else message.frame.only(self._layers)
-            sides = {name: side for name, side in message.sides.items() if name in self._sides}
+            sides = {
+                name: side
+                for name, side in message.sides.items()
+                if name in self._sides or "*" in self._sides
+            }
             self.socket.send_multipart(_encode(message._replace(frame=frame, sides=sides)), copy=False)
         else:
             self.socket.send_multipart([b"", *wire.encode(message)])

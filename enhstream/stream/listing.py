@@ -30,7 +30,7 @@ def locate(name: str | os.PathLike[str]) -> Path:
     if path.is_file():
         return path
     known = shipped()
-    if path.stem in known and path in (Path(path.stem), Path("configs", f"{path.stem}.yaml")):
+    if path.stem in known and path == Path(path.stem):
         return known[path.stem]
     raise UserError(f"'{name}' is neither a file nor a shipped config. {suggest(path.stem, known)}")
 

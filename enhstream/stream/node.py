@@ -1,6 +1,6 @@
 """Apply messages to a stage. Every way of running a pipeline goes through here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from copy import copy
 from time import perf_counter
@@ -10,7 +10,8 @@ from enhstream.errors import Misuse, blame, blamed
 from enhstream.stream.commands import Set
 from enhstream.stream.config import Config
 from enhstream.stream.contract import Contract
-from enhstream.stream.entry import Entry
+from enhstream.stream.demand import EVERY_LAYER, is_spare, read_below
+from enhstream.stream.entry import own_sources
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.inputs import files_read, paths_named
 from enhstream.stream.packet import Packet
@@ -19,6 +20,8 @@ from enhstream.stream.watchdog import busy
 from enhstream.stream.wire import Signal
 
 Message = Stream | Packet | End | Signal
+Reread = Callable[[Stream], Source]
+"""Makes a source that reads a stream again."""
 
 
 class Node:
@@ -28,10 +31,14 @@ class Node:
     lost. A sink's failure, such as a full disk, would meet every other still too.
     """
 
-    def __init__(self, config: Config, name: str, stage: Stage) -> None:
+    def __init__(
+        self, config: Config, name: str, stage: Stage, is_whole: bool = True, reread: Reread | None = None
+    ) -> None:
+        """Unless the `config` runs whole, someone else may read any layer."""
         self.name, self.stage = name, stage
         self._config, self._entry = config, config[name]
-        self._contract = Contract(stage)
+        self._is_whole, self._reread = is_whole, reread
+        self._is_spare = False
         self._is_sink = isinstance(stage, Sink)
         self._open = False
         self._stream: Stream | None = None
@@ -46,7 +53,8 @@ class Node:
             if isinstance(self.stage, Sink):
                 self.stage._inputs = files_read(self._config)
             self.stage.open()
-        self._open, self._contract = True, Contract(self.stage)
+        self._open = True
+        self._take_stock()
 
     def close(self) -> None:
         """End any stream that is still open, as incomplete, and close the stage if it was opened."""
@@ -82,6 +90,17 @@ class Node:
         finally:
             del busy[self]
 
+    def _take_stock(self) -> None:
+        """Note what follows from the parameters, this stage's and those below."""
+        self._contract = Contract(self.stage)
+        own = [(side, source.name) for side, source in own_sources(self.stage).items()]
+        self._side_names = [*own, *self._entry.sides.items()]
+        self._read = read_below(self._config, self.name) if self._is_whole else EVERY_LAYER
+        self.stage._is_read = lambda layer: not self._read.isdisjoint(("*", layer))
+        if self._is_spare:
+            self.stage.reset()  # it has missed frames
+        self._is_spare = is_spare(self.stage, self._read)
+
     def _begin(self, stream: Stream) -> None:
         self._stream, self._error, self._since = stream, "", None
         self.stage._replay = lambda: self._replay(stream)
@@ -93,16 +112,14 @@ class Node:
         if not stream.path or stream.live or stream.still:
             return None
         first, *above, _ = self._config.path_to(self.name)
+        source = self._reread(stream) if self._reread else first.build()
+        if not (isinstance(source, Source) and any(map(stream.path.samefile, paths_named(source)))):
+            return None
 
         def frames() -> Iterator[Frame]:
-            source = first.build()
-            if not any(
-                named.samefile(stream.path or "") for named in paths_named(source)
-            ):  # as in an evaluation
-                source = Entry(first.name, "capture", {"source": str(stream.path), "sequence": True}).build()
-            assert isinstance(source, Source)
             with ExitStack() as opened:
-                nodes = [Node(self._config, e.name, e.build()) for e in above if not issubclass(e.cls, Sink)]
+                stages = (entry for entry in above if not issubclass(entry.cls, Sink))
+                nodes = [Node(self._config, entry.name, entry.build(), is_whole=False) for entry in stages]
                 source.open()
                 opened.callback(source.close)
                 for node in nodes:
@@ -132,16 +149,14 @@ class Node:
         if packet.may_repeat and not self._is_sink:
             self._rewind(packet.again)
         for setting in packet.settings:
-            self._on_trial = True
-            if setting.stage == self.name:
-                self._set(setting)
+            self._set(setting)
         frame = packet.frame
         if frame.info.get("cut"):
             self.stage.new_scene()
         for request in packet.requests:
             self.stage.obey(request)
-        sides = self._sides(packet, branches) if self._entry.sides else {}
-        if packet.dropped_by:
+        sides = self._sides(packet, branches) if self._side_names else {}
+        if packet.dropped_by or self._is_spare:
             return packet
         for layer in self._contract.needs:
             if layer not in frame.layers:
@@ -161,10 +176,12 @@ class Node:
         return packet.carrying(frame.with_info(ms=times))
 
     def _set(self, setting: Set) -> None:
-        self._entry = self._entry.changed({setting.parameter: setting.value})
-        if setting.parameter in type(self.stage).model_fields:
+        self._on_trial = True
+        self._config = self._config.with_values(setting.stage, {setting.parameter: setting.value})
+        self._entry = self._config[self.name]
+        if setting.stage == self.name and setting.parameter in type(self.stage).model_fields:
             setattr(self.stage, setting.parameter, setting.value)
-        elif type(self.stage) is not self._entry.cls:  # another method takes its place
+        elif setting.stage == self.name and type(self.stage) is not self._entry.cls:  # another method
             stream, stopping = self._stream, self.stage.stopping
             self.close()
             self.stage = self._entry.build()
@@ -172,7 +189,7 @@ class Node:
             self.open()
             self._begin(stream or Stream())
             self._rewind(again=False)
-        self._contract = Contract(self.stage)
+        self._take_stock()
 
     def _rewind(self, again: bool) -> None:
         """Put the stage's state back as it was before the last frame, or else note it as it is now."""
@@ -190,7 +207,7 @@ class Node:
             if result.number >= self._since and not result.dropped_by:
                 self._sampled[name] = result.frame
         frames = {**packet.sides, **self._sampled}
-        return {side: frames[name] for side, name in self._entry.sides.items() if name in frames}
+        return {side: frames[name] for side, name in self._side_names if name in frames}
 
     def _promiser(self, layer: str) -> str:
         above = reversed(self._config.path_to(self.name)[:-1])

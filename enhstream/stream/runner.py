@@ -5,6 +5,7 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -105,6 +106,20 @@ class Runner:
     def stop(self) -> None:
         """Finish the frames in flight and end the run. Safe in a signal handler."""
         self._stop_asked = True
+
+    def start(self) -> Future[Stats]:
+        """Run in a thread of its own, which does not keep the program alive."""
+        outcome: Future[Stats] = Future()
+        outcome.set_running_or_notify_cancel()  # it is ended by `stop`
+
+        def run() -> None:
+            try:
+                outcome.set_result(self.run())
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=run, name="runner", daemon=True).start()
+        return outcome
 
     def run(self, watch: Callable[[], None] = lambda: None) -> Stats:
         """Run to the end, calling `watch` after each frame and several times a second."""

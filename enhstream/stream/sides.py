@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from concurrent.futures import wait
 from fractions import Fraction
 from typing import Any
 
@@ -10,6 +11,7 @@ from pydantic import PrivateAttr
 from enhstream.errors import StageError
 from enhstream.stream.commands import Set
 from enhstream.stream.config import Config
+from enhstream.stream.entry import own_sources
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.stage import Sink
 
@@ -79,8 +81,8 @@ class SideSource:
                 self._start()
             self._time = time
         frame = self._playhead.at(time, hurried)
-        for error in self._errors:
-            raise error
+        for failure in self._outcome.result().failures if self._outcome.done() else ():
+            raise StageError(failure)
         return frame
 
     def command(self, setting: Set) -> None:
@@ -96,35 +98,26 @@ class SideSource:
 
     def _start(self) -> None:
         self._playhead = playhead = Playhead()
-        self._errors: list[Exception] = []
         self._runner = runner = self._new_runner(self.config, own={self.config.entries[-1].name: playhead})
         if runner.feeder.source.on_demand:
             playhead.release()  # its sender may start later, or never
-
-        def run() -> None:
-            try:
-                self._errors += map(StageError, runner.run().failures)
-            except Exception as error:
-                self._errors.append(error)
-            playhead.release()
-
-        self._thread = threading.Thread(target=run, name="side source", daemon=True)
-        self._thread.start()
+        self._outcome = runner.start()
+        self._outcome.add_done_callback(lambda _: playhead.release())
 
     def _stop(self) -> None:
         if self._runner:
             self._runner.stop()
             self._playhead.release()
-            self._thread.join()
+            wait([self._outcome])
 
 
 class Sides:
     """The side sources that some stages of a config sample."""
 
     def __init__(self, config: Config, samplers: Iterable[str], new_runner: Callable[..., Any]) -> None:
-        names = {name for sampler in samplers for name in config[sampler].sides.values()}
-        others = (name for name in names if config.root(name) is not config.source)
-        self._sources = {name: SideSource(config.side_tree(name), name, new_runner) for name in others}
+        self._config, self._samplers, self._new_runner = config, list(samplers), new_runner
+        self._sources: dict[str, SideSource] = {}
+        self._take_stock()
 
     def at(self, time: Fraction, hurried: bool = False) -> dict[str, Frame]:
         return {name: frame for name, source in self._sources.items() if (frame := source.at(time, hurried))}
@@ -134,7 +127,23 @@ class Sides:
             for source in self._sources.values():
                 if setting.stage in source.config:
                     source.command(setting)
+            if setting.stage in self._samplers:
+                self._config = self._config.with_values(setting.stage, {setting.parameter: setting.value})
+                self._take_stock()
 
     def close(self) -> None:
         for source in self._sources.values():
             source.close()
+
+    def _take_stock(self) -> None:
+        """Keep just those that are sampled, which a stage's parameters may change."""
+        config, trees, before = self._config, dict[str, Config](), self._sources
+        for sampler in map(config.__getitem__, self._samplers):
+            others = (name for name in sampler.sides.values() if config.root(name) is not config.source)
+            trees |= {name: config.side_tree(name) for name in others}
+            trees |= {source.name: Config((source,)) for source in own_sources(sampler.build()).values()}
+        self._sources = {
+            name: before.get(name) or SideSource(tree, name, self._new_runner) for name, tree in trees.items()
+        }
+        for name in before.keys() - trees.keys():
+            before[name].close()

@@ -60,6 +60,8 @@ class Stage(BaseModel):
     needs_sides: ClassVar[tuple[str, ...]] = ()
     wants_sides: ClassVar[tuple[str, ...]] = ()
     serves: ClassVar[tuple[str, ...]] = ()
+    only_gives: ClassVar[bool] = False
+    """True if it does nothing but give layers, so that it may be passed over while none of them is read."""
     opens_at_once: ClassVar[bool] = True
     """False if it loads something large, so that the console does not offer to switch to it."""
     waits_for_caller: ClassVar[bool] = False
@@ -67,6 +69,7 @@ class Stage(BaseModel):
 
     _stopping: threading.Event = PrivateAttr(default_factory=threading.Event)
     _replay: Callable[[], Iterator[Frame] | None] | None = None
+    _is_read: Callable[[str], bool] | None = None
 
     @property
     def stopping(self) -> threading.Event:
@@ -76,6 +79,10 @@ class Stage(BaseModel):
     def replayed(self) -> Iterator[Frame] | None:
         """The present stream's frames from the start, as they reach this stage; None unless it is a file."""
         return self._replay() if self._replay else None
+
+    def is_read(self, layer: str) -> bool:
+        """Whether anything below reads this layer just now. If not, the stage need not give it."""
+        return self._is_read is None or self._is_read(layer)
 
     def carry_on(self) -> None:
         """Call this during long work on one frame. It shows life, and raises if the run has stopped."""
@@ -91,7 +98,12 @@ class Stage(BaseModel):
     @property
     def may_skip_frames(self) -> bool:
         """Whether it can do without most frames just now. A live run slows down while every stage says so."""
-        return type(self).__module__.startswith("enhstream.")  # a plugin may act on what it sees
+        return self.only_gives
+
+    @property
+    def own_sides(self) -> Mapping[str, tuple[str, Mapping[str, Any]]]:
+        """The side inputs that its parameters name: each a source's kind and values. `with` wins."""
+        return {}
 
     @property
     def draws_transparency(self) -> bool:
@@ -109,6 +121,10 @@ class Stage(BaseModel):
     def reads(self) -> frozenset[str]:
         """Every layer that the stage sees."""
         return frozenset((*self.needs, *self.wants, *self.changes))
+
+    def reads_among(self, given: frozenset[str]) -> frozenset[str]:
+        """The layers that it makes use of, below stages that give these."""
+        return self.reads()
 
     def check(self, layers: set[str]) -> None:
         """Raise UserError if the stage cannot work below stages that give these layers."""
@@ -216,10 +232,6 @@ class Sink(Stage):
 
     def reads(self) -> frozenset[str]:
         return super().reads() | {"picture"}
-
-    @property
-    def may_skip_frames(self) -> bool:
-        return False
 
     @property
     def wants_sound(self) -> bool:

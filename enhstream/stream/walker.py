@@ -8,10 +8,11 @@ from enhstream.stream.commands import Command
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
 from enhstream.stream.frame import End, Frame, Stream
-from enhstream.stream.node import Message, Node
+from enhstream.stream.node import Message, Node, Reread
 from enhstream.stream.packet import Packet
 from enhstream.stream.runner import Runner
 from enhstream.stream.sides import Sides
+from enhstream.stream.stage import Sink
 
 
 class Walker:
@@ -22,13 +23,18 @@ class Walker:
         masks = [walker.process(frame).frame.mask for frame in frames]
     """
 
-    def __init__(self, config: Config, entries: Iterable[Entry]) -> None:
+    def __init__(self, config: Config, entries: Iterable[Entry], reread: Reread | None = None) -> None:
+        """`reread` serves `Stage.replayed`, for streams that are not those of the config's own source."""
+        entries = list(entries)
+        is_whole = (
+            any(issubclass(e.cls, Sink) for e in entries) and entries == config.below(config.source.name)[1:]
+        )
         self.nodes: dict[str, Node] = {}
         self._above: dict[str, str] = {}  # the nearest stage that is walked too; "" is the caller
         for entry in entries:
             above = (e.name for e in reversed(config.path_to(entry.name)) if e.name in self.nodes)
             self._above[entry.name] = next(above, "")
-            self.nodes[entry.name] = Node(config, entry.name, entry.build())
+            self.nodes[entry.name] = Node(config, entry.name, entry.build(), is_whole, reread)
         self._sampled = {name: list(config[name].sides.values()) for name in self.nodes}
         self._sides = Sides(config, self.nodes, Runner)
         self._opened = ExitStack()
@@ -50,9 +56,8 @@ class Walker:
         """The message as it came, and as it left each stage."""
         if isinstance(message, Packet):
             self._count += 1
-            if any(self._sampled.values()):
-                self._sides.command(message.settings)
-                message = message._replace(number=self._count, sides=self._sides.at(message.frame.time))
+            self._sides.command(message.settings)
+            message = message._replace(number=self._count, sides=self._sides.at(message.frame.time))
         passed: dict[str, Message] = {"": message}
         for name, node in self.nodes.items():
             news = self._news(name, passed) if self._sampled[name] else ()

@@ -39,6 +39,17 @@ def test_leaving_the_loop_stops_every_thread():
     assert set(threading.enumerate()) <= before
 
 
+def test_a_run_in_the_background_gives_a_future():
+    pipeline = Pipeline.from_config(COUNTER)
+    outcome = pipeline.start()
+    with pytest.raises(UserError, match="already running"):
+        pipeline.start()
+    pipeline.stop()
+    assert not outcome.result().failures and pipeline.start(limit=3).result().frames == 3
+    pipeline.set("fail.at", 1)
+    assert isinstance(pipeline.start().exception(), StageError)
+
+
 def test_set_takes_effect_between_frames_and_lasts():
     pipeline = Pipeline.from_config(COUNTER, settings={"count.window": 1})
     with pipeline.frames(limit=3) as frames:

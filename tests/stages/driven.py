@@ -3,7 +3,6 @@
 import queue
 import socket
 import threading
-from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 
@@ -56,7 +55,7 @@ class Run:
     def __init__(self, config):
         self.stages = config.build()
         self.runner = Runner(config, own=self.stages)
-        self.outcome = Future()
+        self.outcome = self.runner.start()
         self._holding = False
 
     def put(self, *messages):
@@ -81,17 +80,10 @@ class Run:
         self.runner.stop()
         return self.result()
 
-    def _run(self):
-        try:
-            self.outcome.set_result(self.runner.run())
-        except Exception as error:
-            self.outcome.set_exception(error)
-
 
 @contextmanager
 def running(*stages):
     run = Run(Config.parse({"stages": list(stages)}))
-    threading.Thread(target=run._run, daemon=True).start()
     assert run.runner.started.wait(PATIENCE)
     try:
         yield run

@@ -41,6 +41,7 @@ class Adaptive(Rehearsed):
 
     needs = ("small",)
     gives = ("scores", "prior")
+    only_gives = True
 
     smoothness: float = Field(8, ge=0.1, le=50, description="The cost of an outline in min-cut.")
     steadiness: float = Field(

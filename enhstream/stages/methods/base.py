@@ -23,6 +23,7 @@ class Method(Rehearsed):
     """A method that looks only at the working picture."""
 
     needs = ("small",)
+    only_gives = True
 
     def memory(self, height: int, width: int) -> int:
         """About how many bytes a working picture of this size takes."""

@@ -110,8 +110,7 @@ class Choosing(PriorCut):
 
     @property
     def may_skip_frames(self) -> bool:
-        has_choice = self.box or self.points or self.not_points or self.first_mask or self.choices
-        return super().may_skip_frames and not has_choice
+        return not (self.box or self.points or self.not_points or self.first_mask or self.choices)
 
     def fingerprint(self) -> list[Any]:
         return [*super().fingerprint(), digest()]
