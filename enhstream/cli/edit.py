@@ -22,22 +22,32 @@ def edit(
             help="Where choices, masks and exports go. The default is NAME-edit.",
         ),
     ] = None,
-    method: Annotated[str, Option(metavar="NAME", help="guided, quality, people or sam.")] = "guided",
+    method: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="guided, quality, people or sam. The default is the project's, or guided."
+        ),
+    ] = None,
     settings: Settings = None,
     sequence: Sequence = False,
 ) -> None:
     """Choose and correct the subject in a browser; then export a clip, or keep a folder's masks."""
-    from enhstream.api.configs import configure, for_method
     from enhstream.ui.editor.editor import Editor, open_job
+    from enhstream.ui.editor.method import Method
+    from enhstream.ui.sink import Web
 
-    config = configure(for_method(method), settings=settings)
+    folder = (out or Path(f"{source.absolute().stem}-edit")).expanduser()
+    chosen = Method.for_project(folder, method, settings or ())
+    config = chosen.config()
     web = config["web"].build()
-    folder = out or Path(f"{source.absolute().stem}-edit")
+    assert isinstance(web, Web)
     stopped = threading.Event()
-    job = open_job(config, source.expanduser(), folder.expanduser(), sequence)
-    with Editor(job, web.host, web.port) as editor, on_interrupt(stopped.set):  # type: ignore[attr-defined]
-        say(f"Editor: {editor.address}\nEverything is saved in {folder} as you go. Ctrl-C ends.")
-        if web.browser:  # type: ignore[attr-defined]
+    job = open_job(config, source.expanduser(), folder, sequence)
+    with Editor(job, web.host, web.port, web.token_file) as editor, on_interrupt(stopped.set):
+        chosen.keep(folder)
+        say(f"Editor: {editor.address}\nMethod: {chosen}")
+        say(f"Everything is saved in {folder} as you go. Ctrl-C ends.")
+        if web.browser:
             editor.open_browser()
         while not stopped.wait(0.2):  # on Windows, an endless wait would not hear Ctrl-C
             pass

@@ -161,6 +161,50 @@ def test_a_folder_is_labelled_into_a_data_set(page, tmp_path):
     assert iou(masks[0], red(0)) > 0.9 and iou(masks[1], red(0) | blue(0)) > 0.9
 
 
+def test_each_picture_shows_its_state_and_a_damaged_one_takes_no_click(page, tmp_path):
+    (shop := tmp_path / "shop").mkdir()
+    cv2.imwrite(shop / "a.png", painted(wall(), (red(0), RED), (blue(0), BLUE)))
+    (shop / "b.png").write_bytes(b"not a picture")
+    label, mask = page.locator("#label"), tmp_path / "labels/masks/a.png"
+    with editing(shop, tmp_path / "labels", page):
+        wait_for_discs(page, 0, WHITE, WHITE)
+        expect(label).to_have_text("untouched")
+        spot = on_screen(page, 240, 80)
+        page.keyboard.press("Enter")
+        expect(page.locator("#fault")).to_contain_text("b.png")
+        wait_for_pixel(page, 0.75, 80 / 240, [0, 0, 0, 0])
+        saved = mask.read_bytes()
+        page.mouse.click(*spot, button="right")
+        page.keyboard.press("x")
+        expect(label).to_have_text("left out")
+        expect(page.get_by_role("status")).to_have_text("1 of 2 saved, 1 left out")
+        assert mask.read_bytes() == saved
+        page.keyboard.press("Home")
+        expect(label).to_have_text("accepted")
+        page.mouse.click(*spot, button="right")
+        expect(label).to_have_text("corrected")
+        page.keyboard.press("Delete")
+        expect(label).to_have_text("untouched")
+        assert not mask.exists()
+
+
+def test_a_format_and_a_style_suit_each_other(page, clip, tmp_path):
+    formats, style = page.get_by_label("Format"), page.locator("#styles [aria-pressed=true]")
+    with editing(clip, tmp_path, page):
+        formats.select_option("webm")
+        expect(style).to_have_text("mask")
+        page.get_by_role("button", name="overlay").click()
+        formats.select_option("mov")
+        expect(style).to_have_text("cutout")
+        formats.select_option("mp4")
+        expect(style).to_have_text("replace")
+        page.get_by_role("button", name="cutout").click()
+        expect(formats).to_have_value("webm")
+        page.get_by_role("button", name="Export").click()
+        expect(page.locator("#exported")).to_contain_text("Saved as")
+    assert iou(frames_of(tmp_path / "exports/two.webm")[0]["opacity"] > 0.5, red(0) | blue(0)) > 0.9
+
+
 def test_the_least_certain_picture_comes_first(tmp_path, shared):
     (shop := tmp_path / "shop").mkdir()
     cv2.imwrite(shop / "a-plain.png", painted(wall(), (red(60), RED)))

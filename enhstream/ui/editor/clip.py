@@ -4,33 +4,32 @@ import secrets
 import threading
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from enhstream.api.shortcuts import read
 from enhstream.errors import UserError
+from enhstream.media.files import write_whole
 from enhstream.media.writer import write_picture
 from enhstream.models.network import as_bytes
 from enhstream.stages.subject.choice import Choice, Select
 from enhstream.stages.subject.spread import Key, Reel, Run, runs_at
 from enhstream.stream.config import Config
 from enhstream.stream.frame import Frame, Stream
-from enhstream.ui.editor.edits import Place
+from enhstream.ui.editor.edits import Edit, Place
 from enhstream.ui.editor.job import Job
+from enhstream.ui.editor.project import ClipProject
 from enhstream.vision.change import is_blank
 from enhstream.vision.resample import resized
 
 
-class Clip(Job):
+class Clip(Job[ClipProject]):
     kind = "clip"
     formats = ("mp4", "webm", "mov", "mkv", "gif", "webp", "apng", "frames", "jsonl")
 
     def __init__(self, method: Config, source: Path, folder: Path, stream: Stream) -> None:
-        files = sorted(source.iterdir()) if source.is_dir() else [source]
-        super().__init__(
-            method, source, folder, f"{source.name} ({sum(f.stat().st_size for f in files)} bytes)"
-        )
+        super().__init__(method, source, folder, ClipProject)
         self._stream = stream
         self._frames = read(self.source, sequence=source.is_dir())
         self._reel = Reel(first := self.stage("resize").process(next(self._frames)))
@@ -58,7 +57,8 @@ class Clip(Job):
             "count": read if self._is_read else max(read + 1, self._stream.frames or 0),
             "ready": read,
             "rate": float(self._stream.rate or 25),
-            "keys": sorted(self.edits.choices),
+            "keys": sorted(self.edits.choices | self.edits.lost),
+            "problem": self.project.problem() or self.problem,
             "left": [sorted((run.reached, end)) for run, end in spans if run.reached != end],
         }
 
@@ -67,8 +67,8 @@ class Clip(Job):
             raise UserError(f"frame {index} has not been read")
         return index
 
-    def index(self, place: Place) -> int:
-        return int(place)
+    def check(self, index: int) -> None:
+        self.project.footage.check(thoroughly=True)
 
     def shown(self, index: int, style: str) -> tuple[Frame, dict[str, Any]]:
         frame, self._in_view = self._reel[int(self.place(index))], index
@@ -77,6 +77,7 @@ class Clip(Job):
         return (frame if scores is None else self.drawn(frame.with_layers(scores=scores), style)), facts
 
     def choose(self, index: int, choice: Select) -> None:
+        self.project.footage.check()
         choice.check(*self._reel.shape[::-1])
         if is_blank(self._reel[int(self.place(index))]["small"]):
             raise UserError("this frame shows nothing to choose; go to another")
@@ -90,16 +91,31 @@ class Clip(Job):
             )
             return Choice(frame=index, mask=mask)
 
-        self.edits.choose(index, choice, to_mend)
+        self.edits.add(self.edits.after(index, choice, to_mend))
+        self._changed(index)
 
-    def changed(self, index: int) -> None:
-        self._in_view = index
-        self._woken.set()
+    def clear(self, index: int) -> None:
+        if self.place(index) in self.edits.choices | self.edits.lost:
+            self.edits.add(Edit(place=index))
+            self._changed(index)
+
+    def step(self, by: Literal[-1, 1]) -> int | None:
+        if (place := self.edits.next_place(by)) is None:
+            return None
+        self.edits.step(by)
+        self._changed(int(place))
+        return int(place)
 
     def exported(self, index: int) -> Config:
         return self.pipeline(
             self.source, sorted(self.edits.choices.values(), key=lambda choice: choice.frame)
         )
+
+    def _changed(self, index: int) -> None:
+        self._in_view = index
+        self._woken.set()
+        config = self.exported(index).with_stage("web", {}, "render")
+        write_whole(self.folder / "config.yaml", config.to_yaml().encode(), overwrite=True)
 
     def _read(self) -> None:
         try:
@@ -137,6 +153,9 @@ class Clip(Job):
 
     def _scores(self, index: int) -> tuple[np.ndarray | None, bool]:
         """The best that is known, and whether it will stay so."""
+        ahead = [choice.frame for choice in self.edits.choices.values() if choice.frame >= index]
+        if not self._is_read and min(ahead, default=0) >= len(self._reel):
+            return None, False  # the next key frame has yet to be read
         runs = runs_at(self._present_keys(), index)
         known = [(run, weight) for run, weight in runs if index in run]
         if len(known) == len(runs):

@@ -1,6 +1,7 @@
 """The editor's server: its addresses, and the commands of its page."""
 
 import asyncio
+import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -11,14 +12,14 @@ from aiohttp import web
 from pydantic import Field, TypeAdapter
 
 from enhstream.errors import UserError
-from enhstream.media.files import check_folder, write_whole
+from enhstream.media.files import check_folder
 from enhstream.stages.capture import Capture
 from enhstream.stream.config import Config
 from enhstream.stream.frame import Stream
 from enhstream.ui import access
 from enhstream.ui.editor.album import Album
 from enhstream.ui.editor.clip import Clip
-from enhstream.ui.editor.export import Export
+from enhstream.ui.editor.export import HAS_ALPHA, Export
 from enhstream.ui.editor.job import STYLES, Job
 from enhstream.ui.screen import packet_of
 from enhstream.ui.site import Site, json_response, page
@@ -36,7 +37,7 @@ class _Drag(Drag):
 
 
 class _Plain(PageRequest):
-    type: Literal["undo", "redo", "clear", "accept", "cancel"]
+    type: Literal["undo", "redo", "clear", "accept", "leave", "cancel"]
     index: int
 
 
@@ -65,10 +66,13 @@ def open_job(method: Config, source: Path, folder: Path, sequence: bool = False)
 class Editor:
     """Serves within a `with` block. It writes only in the job's folder, under names of its own."""
 
-    def __init__(self, job: Job, host: str = "127.0.0.1", port: int | None = None) -> None:
+    def __init__(
+        self, job: Job, host: str = "127.0.0.1", port: int | None = None, token_file: Path | None = None
+    ) -> None:
+        token = access.token(token_file)
         self._job, self._site = job, Site(host, port)
         self._export: Export | None = None
-        self._version = 0
+        self._run, self._version = secrets.token_hex(4), 0
         self._turns = ThreadPoolExecutor(1)  # the job is asked one thing at a time
         routes = [
             web.get("/", page("editor.html")),
@@ -77,7 +81,7 @@ class Editor:
             web.post("/command", self._command),
             web.get("/download", self._download),
         ]
-        self.address = self._site.add(access.token(None), routes)
+        self.address = self._site.add(token, routes)
 
     def __enter__(self) -> Self:
         self._job.start()
@@ -100,9 +104,13 @@ class Editor:
     async def _state(self, request: web.Request) -> web.Response:
         job = self._job
         facts = {"kind": job.kind, "name": job.source.name, "folder": job.folder, "problem": job.problem}
-        offers = {"styles": STYLES, "formats": job.formats, "can": job.edits.can, "version": self._version}
-        export = {"export": self._export and self._export.state()}
-        return json_response(await self._in_turn(job.state) | facts | offers | export)
+        offers = {"styles": STYLES, "formats": job.formats, "alpha": HAS_ALPHA, "can": job.edits.can}
+        progress = {
+            "run": self._run,
+            "version": self._version,
+            "export": self._export and self._export.state(),
+        }
+        return json_response(facts | offers | progress | await self._in_turn(job.state))
 
     async def _frame(self, request: web.Request) -> web.Response:
         index, style = request.query.get("index", ""), request.query.get("style", "")
@@ -113,7 +121,7 @@ class Editor:
             frame, facts = self._job.shown(int(index), style)
             choice = self._job.edits.choices.get(self._job.place(int(index)))
             marks = choice and choice.model_dump(include={"points", "not_points", "box"})
-            return packet_of(frame, _QUALITY, _SIZE, marks=marks, **facts)
+            return packet_of(frame, _QUALITY, _SIZE, marks=marks, version=self._version, **facts)
 
         return web.Response(body=await self._in_turn(packet))
 
@@ -132,24 +140,24 @@ class Editor:
         if isinstance(command, _Export):
             self._start_export(command)
             return index
-        if isinstance(command, _Click | _Drag):
-            job.choose(index, command.select())
-        elif command.type == "cancel":
+        if command.type == "cancel":
             if self._export:
                 self._export.cancel()
             return index
-        elif command.type == "clear":
-            job.edits.clear(job.place(index))
-        elif command.type != "accept":
-            place = job.edits.step(-1 if command.type == "undo" else 1)
-            if place is None:
-                return index
-            index = job.index(place)
-        job.changed(index)
         self._version += 1
-        if isinstance(job, Clip):
-            config = job.exported(index).with_stage("web", {}, "render")
-            write_whole(job.folder / "config.yaml", config.to_yaml().encode(), overwrite=True)
+        if isinstance(command, _Click | _Drag):
+            job.choose(index, command.select())
+        elif command.type == "clear":
+            job.clear(index)
+        elif command.type in ("undo", "redo"):
+            changed = job.step(-1 if command.type == "undo" else 1)
+            return index if changed is None else changed
+        elif not isinstance(job, Album):
+            raise UserError("only a still can be accepted or left out")
+        elif command.type == "accept":
+            job.accept(index)
+        else:
+            job.leave_out(index)
         return index
 
     def _start_export(self, command: _Export) -> None:
@@ -157,5 +165,12 @@ class Editor:
             raise UserError("that is not a format and a style that the page offers")
         if self._export and self._export.is_running:
             raise UserError("an export is running; wait for it, or cancel it")
-        pipeline = self._job.exported(command.index)
-        self._export = Export(pipeline, self._job.folder / "exports", command.format, command.style)
+        job, index = self._job, command.index
+        job.check(index)
+        self._export = Export(
+            job.exported(index),
+            job.folder / "exports",
+            command.format,
+            command.style,
+            lambda: job.check(index),
+        )

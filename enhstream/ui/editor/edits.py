@@ -1,15 +1,17 @@
 """What the user has done, in order. It is saved at every step, and the choices follow from it."""
 
-import json
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from enhstream.errors import UserError
-from enhstream.media.files import write_whole
+from enhstream.media.masks import read_mask
 from enhstream.stages.subject.choice import Choice, Select
+from enhstream.ui.editor.identity import Stamp, stamp
+from enhstream.ui.editor.stored import load, store
 
 Place = int | str
 """A frame's number, or a picture's file name."""
@@ -17,8 +19,9 @@ Place = int | str
 
 class Edit(BaseModel):
     place: Place
-    choice: Choice | None
+    choice: Choice | None = None
     """All that is chosen there, from this edit on."""
+    left_out: bool = False
 
 
 class _Saved(BaseModel):
@@ -30,60 +33,82 @@ class _Saved(BaseModel):
 
 
 class Edits:
-    def __init__(self, folder: Path, source: str) -> None:
-        """`source` tells one input from another, so that no choice is applied to the wrong one."""
+    def __init__(self, folder: Path) -> None:
         self._path = folder / "edits.json"
-        try:
-            self._saved = _Saved.model_validate(json.loads(self._path.read_bytes()))
-        except FileNotFoundError:
-            self._saved = _Saved(source=source)
-        except ValidationError, ValueError, OSError:
-            raise UserError(
-                f"{self._path} is damaged, or from a newer enhstream; choose another --out"
-            ) from None
-        if self._saved.source != source:
-            raise UserError(
-                f"{folder} holds the edits of {self._saved.source}, not of {source}; choose another --out"
-            )
+        self._saved = load(self._path, _Saved) or _Saved(source="")
+
+    @property
+    def source(self) -> str:
+        """The input's name, with a clip's size. It is all that release 0.2.0 stored of it."""
+        return self._saved.source
+
+    @property
+    def places(self) -> set[Place]:
+        """All that the history names, undone or not."""
+        return {edit.place for edit in self._saved.edits}
+
+    @property
+    def latest(self) -> dict[Place, Edit]:
+        return {edit.place: edit for edit in self._saved.edits[: self._saved.done]}
 
     @property
     def choices(self) -> dict[Place, Choice]:
-        latest = {edit.place: edit.choice for edit in self._saved.edits[: self._saved.done]}
-        return {place: choice for place, choice in latest.items() if choice}
+        """Those in force, but for the `lost`."""
+        chosen = {place: edit.choice for place, edit in self.latest.items() if edit.choice}
+        return {place: choice for place, choice in chosen.items() if self._is_whole(choice)}
+
+    @property
+    def lost(self) -> dict[Place, Choice]:
+        """The choices whose mask is missing or damaged. They count again when it is back."""
+        chosen = {place: edit.choice for place, edit in self.latest.items() if edit.choice}
+        return {place: choice for place, choice in chosen.items() if not self._is_whole(choice)}
 
     @property
     def can(self) -> dict[str, bool]:
         return {"undo": self._saved.done > 0, "redo": self._saved.done < len(self._saved.edits)}
 
-    def choose(self, place: Place, select: Select, to_mend: Callable[[], Choice]) -> None:
-        """`to_mend` gives the choice that stands for the mask as it is shown, where nothing is chosen yet."""
+    def depth(self, place: Place) -> int:
+        """How many edits of this place have been made and not undone."""
+        return sum(edit.place == place for edit in self._saved.edits[: self._saved.done])
+
+    def after(self, place: Place, select: Select, to_mend: Callable[[], Choice]) -> Edit:
+        """What a click or a box amounts to. `to_mend` stands for the mask shown, where nothing is chosen."""
         frame = place if isinstance(place, int) else 0
         if select.is_fresh:
-            return self._add(place, Choice.of(select._replace(frame=frame)))
+            return Edit(place=place, choice=Choice.of(select._replace(frame=frame)))
         before = self.choices.get(place) or to_mend()
         marks = Select(before.points, before.not_points).then(select)
-        self._add(place, before.model_copy(update={"points": marks.points, "not_points": marks.not_points}))
+        mended = before.model_copy(update={"points": marks.points, "not_points": marks.not_points})
+        return Edit(place=place, choice=mended)
 
-    def clear(self, place: Place) -> None:
-        if place in self.choices:
-            self._add(place, None)
+    def add(self, edit: Edit) -> None:
+        edits = [*self._saved.edits[: self._saved.done], edit]
+        self._save(edits=edits, done=len(edits))
 
-    def step(self, by: Literal[-1, 1]) -> Place | None:
-        """Undo or redo. Returns where that has changed something."""
-        done = self._saved.done + by
-        if not 0 <= done <= len(self._saved.edits):
-            return None
-        self._save(self._saved.edits, done)
-        return self._saved.edits[done - (by > 0)].place
+    def next_place(self, by: Literal[-1, 1]) -> Place | None:
+        """What `step` would change, if anything."""
+        at = self._saved.done - (by < 0)
+        return self._saved.edits[at].place if 0 <= at < len(self._saved.edits) else None
 
-    def save(self) -> None:
-        self._save(self._saved.edits, self._saved.done)
+    def step(self, by: Literal[-1, 1]) -> None:
+        """Undo or redo."""
+        self._save(done=self._saved.done + by)
 
-    def _add(self, place: Place, choice: Choice | None) -> None:
-        edits = [*self._saved.edits[: self._saved.done], Edit(place=place, choice=choice)]
-        self._save(edits, len(edits))
+    def name_source(self, source: str) -> None:
+        self._save(source=source)
 
-    def _save(self, edits: list[Edit], done: int) -> None:
-        saved = self._saved.model_copy(update={"edits": edits, "done": done})
-        write_whole(self._path, json.dumps(saved.model_dump(), default=str).encode(), overwrite=True)
+    def _is_whole(self, choice: Choice) -> bool:
+        return not choice.mask or _is_mask(path := self._path.parent / choice.mask, stamp(path))
+
+    def _save(self, **changes: object) -> None:
+        saved = self._saved.model_copy(update=changes)
+        store(self._path, saved)
         self._saved = saved
+
+
+@lru_cache(4096)
+def _is_mask(path: Path, as_of: Stamp) -> bool:
+    try:
+        return bool(as_of and read_mask(path).size)
+    except UserError:
+        return False

@@ -1,8 +1,10 @@
 """Run an export in the background, into the editor's own folder."""
 
+import re
 import shutil
 import tempfile
 import threading
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,11 +16,27 @@ from enhstream.media.files import LONGEST_NAME, shortened, write_whole
 from enhstream.stream.config import Config
 from enhstream.stream.runner import Runner
 
+HAS_ALPHA = dict.fromkeys(("mp4", "jpg", "tiff"), False) | dict.fromkeys(
+    ("webm", "mov", "mkv", "gif", "webp", "apng", "png", "frames"), True
+)
+"""Of the formats that hold pictures."""
+
+
+def remove_unfinished(folder: Path) -> None:
+    """Delete what a killed editor was exporting."""
+    for path in folder.glob("*/"):
+        if re.fullmatch(r"unfinished-\w{8}", path.name):
+            shutil.rmtree(path, ignore_errors=True)
+
 
 class Export:
     """Leaves NAME.EXT, and beside it NAME.EXT.yaml, which makes the same. A cancelled one leaves nothing."""
 
-    def __init__(self, pipeline: Config, folder: Path, kind: str, style: str) -> None:
+    def __init__(
+        self, pipeline: Config, folder: Path, kind: str, style: str, check: Callable[[], None]
+    ) -> None:
+        """`check` raises UserError if the source has changed meanwhile."""
+        self._check = check
         stem = shortened(Path(pipeline.source.values["source"]).stem, LONGEST_NAME - 30)
         ending = "-frames" if kind == "frames" else f".{kind}"
         names = (folder / f"{stem}{f'-{number}' * (number > 1)}{ending}" for number in count(1))
@@ -61,6 +79,7 @@ class Export:
         try:
             self.error = next(iter(self._runner.run().failures), None)
             if not (self.error or self._is_cancelled):
+                self._check()
                 write_whole(
                     self.path.with_name(f"{self.path.name}.yaml"), self._config.to_yaml().encode(), True
                 )

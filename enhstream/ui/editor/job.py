@@ -2,9 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from enhstream.errors import StageError, UserError
 from enhstream.stages.subject.choice import NO_CHOICE, Choice, Select
@@ -12,7 +12,8 @@ from enhstream.stages.subject.choosing import Choosing
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
 from enhstream.stream.frame import Frame
-from enhstream.ui.editor.edits import Edits, Place
+from enhstream.ui.editor.edits import Place
+from enhstream.ui.editor.project import Project
 
 log = logging.getLogger("enhstream")
 
@@ -20,15 +21,15 @@ STYLES = ("overlay", "cutout", "mask", "blur", "replace")
 _KINDS = ("resize", "segment", "align", "upscale", "render")
 
 
-class Job:
+class Job[P: Project]:
     """Places are numbered from 0. The server calls from one thread, and `work` runs in another."""
 
     kind: ClassVar[str]
     formats: ClassVar[tuple[str, ...]]
 
-    def __init__(self, method: Config, source: Path, folder: Path, identity: str) -> None:
-        self.source, self.folder = source.absolute(), folder.absolute()
-        self.edits = Edits(self.folder, identity)
+    def __init__(
+        self, method: Config, source: Path, folder: Path, project: Callable[[Path, Path], P]
+    ) -> None:
         self.problem: str | None = None
         self.closing = threading.Event()
         # Without smoothing, a frame's picture follows from its scores alone, so a preview is exact.
@@ -36,6 +37,8 @@ class Job:
         self._stages = {entry.kind: entry.build() for entry in self._entries}
         if not isinstance(self._stages.get("segment"), Choosing):
             raise UserError(NO_CHOICE)
+        self.project = project(source, folder)
+        self.source, self.folder, self.edits = self.project.source, self.project.folder, self.project.edits
         self._thread = threading.Thread(target=self._work, name="editor", daemon=True)
 
     def start(self) -> None:
@@ -48,6 +51,7 @@ class Job:
         self._thread.join()
         for stage in self._stages.values():
             stage.close()
+        self.project.close()
 
     def stage(self, kind: str) -> Any:
         return self._stages[kind]
@@ -100,7 +104,8 @@ class Job:
         """Raises UserError unless there is one."""
         raise NotImplementedError
 
-    def index(self, place: Place) -> int:
+    def check(self, index: int) -> None:
+        """Raise UserError unless the file is still what was shown there."""
         raise NotImplementedError
 
     def shown(self, index: int, style: str) -> tuple[Frame, dict[str, Any]]:
@@ -110,8 +115,11 @@ class Job:
     def choose(self, index: int, choice: Select) -> None:
         raise NotImplementedError
 
-    def changed(self, index: int) -> None:
-        """The choice there is another now, or has been accepted."""
+    def clear(self, index: int) -> None:
+        raise NotImplementedError
+
+    def step(self, by: Literal[-1, 1]) -> int | None:
+        """Undo or redo. Returns where that shows."""
         raise NotImplementedError
 
     def exported(self, index: int) -> Config:

@@ -10,6 +10,8 @@ const FORMATS = { frames: "PNG frames", jsonl: "Measurements", apng: "APNG" };
 let state = null;
 let index = 0;
 let style = "overlay";
+let isStyleSuggested = false; // by a format, and not chosen by the user
+let styles;
 let shown = {}; // the header of the picture in view
 let playing = null; // when and where it began
 let isFetching = false;
@@ -22,23 +24,41 @@ async function refresh() {
   isFetching = true;
   while (isStale) {
     isStale = false;
-    const response = await fetch(`frame?index=${index}&style=${style}`).catch(() => null);
-    if (response?.ok) shown = await draw($("picture"), await response.arrayBuffer());
-    else if (response) showError(await response.text());
+    const asked = index;
+    const response = await fetch(`frame?index=${asked}&style=${style}`).catch(() => null);
+    if (!response) continue;
+    if (response.ok) shown = await draw($("picture"), await response.arrayBuffer());
+    else shown = { index: asked, final: true, version: state.version, fault: await response.text() };
+    if (shown.fault) blank($("picture"), asked);
+    setText($("fault"), shown.fault ?? "");
     $("picture").dataset.final = shown.final;
     showPlace();
   }
   isFetching = false;
 }
 
+// Nothing of the last picture stays, to be seen or clicked.
+function blank(canvas, index) {
+  canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
+  Object.assign(canvas.dataset, { index, width: "", height: "" });
+}
+
 function showPlace() {
   const { points = [], not_points = [], box } = shown.marks ?? {};
   const dots = [...points.map((at) => mark("on", at)), ...not_points.map((at) => mark("off", at))];
   $("marks").replaceChildren(...(box ? [mark("box", box)] : []), ...dots);
-  $("clear").disabled = !shown.marks;
   const seconds = index / state.rate;
   const clock = `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(2).padStart(5, "0")}`;
-  setText($("where"), state.kind === "clip" ? `${clock} · frame ${index}` : `${index + 1} of ${state.count} · ${shown.name}`);
+  const place = [`${shown.index + 1} of ${state.count}`, shown.name].filter(Boolean).join(" · ");
+  setText($("where"), state.kind === "clip" ? `${clock} · frame ${index}` : place);
+  showLabel();
+}
+
+function showLabel() {
+  const label = state.states?.[shown.index] ?? "untouched";
+  setText($("label"), ($("label").dataset.label = label));
+  $("clear").disabled = !(shown.marks || label !== "untouched" || state.keys.includes(shown.index));
+  $("accept").disabled = shown.index === undefined || shown.fault;
 }
 
 function go(to) {
@@ -68,16 +88,38 @@ function step(by) {
 // A command is for the picture that the user sees, which may be a little behind the one asked for.
 async function act(body) {
   setPlaying(false);
-  const answer = await command({ ...body, index: shown.index ?? 0 });
-  if (answer) go(answer.index);
+  if (shown.index === undefined) return null;
+  const answer = await command({ ...body, index: shown.index });
+  go(answer?.index ?? index);
   return answer;
+}
+
+async function judge(type) {
+  if (await act({ type })) step(1);
+}
+
+function useStyle(chosen, isSuggested) {
+  styles.show((style = chosen));
+  isStyleSuggested = isSuggested;
+  if (shown.index !== undefined) refresh();
+}
+
+// What is exported is what is seen, so a style and a format that do not suit each other never stand together.
+function suitStyle() {
+  const hasAlpha = state.alpha[$("format").value];
+  if (hasAlpha && (style === "overlay" || isStyleSuggested)) useStyle("cutout", true);
+  if (hasAlpha === false && style === "cutout") useStyle("replace", true);
+}
+
+function suitFormat() {
+  if (style === "cutout" && state.alpha[$("format").value] === false) $("format").value = state.formats.find((name) => state.alpha[name]);
 }
 
 function build() {
   for (const node of document.querySelectorAll("[data-only]")) node.hidden = node.dataset.only !== state.kind;
-  const styles = buttons({ choices: state.styles }, (chosen) => {
-    styles.show((style = chosen));
-    refresh();
+  styles = buttons({ choices: state.styles }, (chosen) => {
+    useStyle(chosen, false);
+    suitFormat();
   });
   styles.show(style);
   $("styles").replaceChildren(...styles.nodes);
@@ -88,14 +130,17 @@ function build() {
   useTool(state.kind === "clip" && !state.keys.length ? "choose" : "add");
 }
 
-function showTimeline({ count, ready, keys, left = [] }) {
+const marked = () => (state.states ? Object.keys(state.states).map(Number) : state.keys);
+
+function showTimeline({ count, ready, states, left = [] }) {
   const span = (className, from, to) => {
     const made = element("i", { className });
     Object.assign(made.style, { left: `${(100 * from) / (count - 1 || 1)}%`, width: `${(100 * (to - from)) / (count - 1 || 1)}%` });
     return made;
   };
   const pending = left.map(([from, to]) => span("pending", from, to));
-  $("spans").replaceChildren(...pending, span("unread", ready - 1, count - 1), ...keys.map((at) => span("key", at, at)));
+  const marks = marked().map((at) => span(`key ${states?.[at].replace(" ", "-") ?? ""}`, at, at));
+  $("spans").replaceChildren(...pending, span("unread", ready - 1, count - 1), ...marks);
   $("position").max = count - 1;
 }
 
@@ -113,7 +158,11 @@ function showExport(run) {
 
 function status({ kind, count, ready, rated, keys, left, problem }) {
   if (problem) return ["waiting", problem];
-  if (kind === "album") return rated < count ? ["waiting", `Looking for the least certain: ${rated} of ${count}`] : ["live", `${keys.length} of ${count} saved`];
+  if (kind === "album") {
+    if (rated < count) return ["waiting", `Looking for the least certain: ${rated} of ${count}`];
+    const leftOut = marked().length - keys.length;
+    return ["live", `${keys.length} of ${count} saved${leftOut ? `, ${leftOut} left out` : ""}`];
+  }
   if (ready < count) return ["waiting", `Reading the clip: ${Math.floor((100 * ready) / count)}%`];
   const frames = left.reduce((sum, [from, to]) => sum + to - from, 0);
   return frames ? ["waiting", `Spreading: ${frames} frames to go`] : ["live", "Up to date"];
@@ -124,9 +173,11 @@ async function poll() {
     const before = state;
     state = await get("state");
     if (!before) build();
+    else if (before.run !== state.run) return location.reload(); // its pictures have other places
     // A small folder is rated in a moment, and then its first picture is truly the least certain.
     const mayBegin = state.kind === "clip" || state.rated >= Math.min(state.count, 200);
-    if (mayBegin && !isFetching && (!shown.final || state.version !== before?.version)) refresh();
+    if (mayBegin && !isFetching && (!shown.final || state.version > shown.version || state.problem !== before?.problem)) refresh();
+    showLabel();
     showTimeline(state);
     showExport(state.export);
     for (const name of ["undo", "redo"]) $(name).disabled = !state.can[name];
@@ -146,8 +197,10 @@ listen((choice) => {
 });
 for (const type of ["undo", "redo", "clear"]) $(type).onclick = () => act({ type });
 $("cancel").onclick = () => command({ type: "cancel", index });
-$("export").onclick = () => command({ type: "export", index, style, format: $("format").value });
-$("accept").onclick = async () => (await act({ type: "accept" })) && step(1);
+$("format").onchange = suitStyle;
+$("export").onclick = () => command({ type: "export", index: shown.index ?? index, style, format: $("format").value });
+$("accept").onclick = () => judge("accept");
+$("leave").onclick = () => judge("leave");
 $("play").onclick = () => setPlaying(!playing);
 $("previous").onclick = () => step(-1);
 $("next").onclick = () => step(1);
@@ -169,13 +222,14 @@ addEventListener("keydown", (event) => {
         {
           " ": !isOnButton && toggle,
           k: toggle,
-          Enter: !isOnButton && !isClip && $("accept").onclick,
+          Enter: !isOnButton && !isClip && (() => $("accept").click()),
+          x: !isClip && $("leave").onclick,
           ArrowLeft: () => step(-stride),
           ArrowRight: () => step(stride),
           ",": () => step(-1),
           ".": () => step(1),
-          ArrowUp: () => step((state.keys.findLast((at) => at < index) ?? index) - index),
-          ArrowDown: () => step((state.keys.find((at) => at > index) ?? index) - index),
+          ArrowUp: () => step((marked().findLast((at) => at < index) ?? index) - index),
+          ArrowDown: () => step((marked().find((at) => at > index) ?? index) - index),
           Home: () => step(-index),
           End: () => step(state.count),
           Delete: $("clear").onclick,
