@@ -100,21 +100,23 @@ class Learned(NamedTuple):
     @classmethod
     def read(cls, path: Path) -> Learned:
         try:
+            path.open("rb").close()
+        except OSError as error:
+            raise UserError(f"{path}: {error.strerror}") from None
+        try:
             with zipfile.ZipFile(path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
                     raise UserError(f"{path}: larger than the limit of {_MOST_BYTES >> 20} MiB for a model")
             with np.load(path, allow_pickle=False) as stored:
                 about = json.loads(str(stored["about"]))
-                if about["format"] != FORMAT:
+                if about["format"] > FORMAT:
                     raise UserError(f"{path}: format {about['format']} needs a newer enhstream")
                 examples = [(stored[f"picture{n}"], stored[f"mask{n}"]) for n in range(about["examples"])]
                 if about["features"] == _features_name():
                     return cls({name: stored[name] for name in _PARTS}, examples)
         except UserError:
             raise
-        except OSError as error:
-            raise UserError(f"{path}: {error.strerror}") from None
-        except ValueError, KeyError, TypeError, zipfile.BadZipFile:
+        except Exception:  # each library on the way has errors of its own
             raise UserError(f"{path}: damaged, or not a model from 'enhstream learn'") from None
         log.info("%s was learnt with other networks; fitting it again takes a moment.", path)
         return cls.fitted_to(examples)

@@ -17,20 +17,30 @@ QUICK_SHAPES = ((128, 192), (128, 160), (160, 160), (160, 128), (192, 128))
 """The heights and widths at which `people` and `stills` were trained."""
 
 
-def load(model: Path) -> Any:
-    """An ONNX Runtime session on one thread, since stages already run side by side. Threads may share it.
-
-    >>> [one.name for one in load(WEIGHTS / "stills.onnx").get_inputs()]
-    ['picture']
-    """
+def _runtime() -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or importing it starts an uploader
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # for the builds that ignore that
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    return onnxruntime
+
+
+def available_providers() -> list[str]:
+    """ONNX Runtime's names for the devices that this build of it can use."""
+    return _runtime().get_available_providers()
+
+
+def load(model: Path, threads: int = 1, provider: str = "CPUExecutionProvider") -> Any:
+    """An ONNX Runtime session, which threads may share. Ours have one, as stages already run side by side.
+
+    >>> [one.name for one in load(WEIGHTS / "stills.onnx").get_inputs()]
+    ['picture']
+    """
+    options = _runtime().SessionOptions()
+    options.intra_op_num_threads = threads
+    options.enable_mem_pattern = provider != "DmlExecutionProvider"  # which DirectML does not support
     options.log_severity_level = 4  # errors are raised, and need not be printed too
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return _runtime().InferenceSession(model, options, providers=[provider])
 
 
 @cache

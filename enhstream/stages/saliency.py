@@ -1,7 +1,7 @@
 """The `saliency` stage."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import cv2
 import numpy as np
@@ -10,10 +10,10 @@ from pydantic import Field, model_validator
 from enhstream.errors import UserError
 from enhstream.models.network import chance_of, ours
 from enhstream.models.stills import first_look
-from enhstream.models.user_model import UserModel
+from enhstream.models.user_model import Device, Memory, UserModel
 from enhstream.stream.commands import Request
 from enhstream.stream.frame import Frame
-from enhstream.stream.stage import Stage
+from enhstream.stream.stage import ADDED, Stage
 from enhstream.vision.change import is_blank
 from enhstream.vision.resample import resized, warped
 
@@ -46,6 +46,18 @@ class Saliency(Stage):
     plane: int | None = Field(
         None, ge=0, description="Which of `model`'s maps is the subject. Of two, the default is the second."
     )
+    scale: Literal["auto", "logits", "classes"] | _Positive = Field(
+        "auto",
+        description="What `model` gives: logits, classes, or the value that means certainty, such as 255.",
+        json_schema_extra=ADDED,
+    )
+    constants: dict[str, float] = Field(
+        {}, description="Any numbers that `model` takes beside the picture, by name.", json_schema_extra=ADDED
+    )
+    threads: int = Field(1, ge=1, le=64, description="How many `model` runs on.", json_schema_extra=ADDED)
+    device: Device = Field(
+        "cpu", description="Where `model` runs; auto is the best that there is.", json_schema_extra=ADDED
+    )
     every: int = Field(
         6,
         ge=0,
@@ -57,7 +69,8 @@ class Saliency(Stage):
 
     _prior: np.ndarray | None = None
     _age: int = 0
-    _loaded: tuple[Path, UserModel] | None = None
+    _loaded: tuple[object, UserModel] | None = None
+    _memories: dict[bool, Memory] = {}  # of a recurrent model: for the picture, and for its mirror image
 
     @property
     def gives(self) -> tuple[str, ...]:
@@ -65,7 +78,7 @@ class Saliency(Stage):
 
     @property
     def idle(self) -> tuple[str, ...]:
-        return ("every",) if self.model else ("side", "normalize")
+        return ("every",) if self.model else ("side", "normalize", "threads", "device")
 
     @model_validator(mode="after")
     def _one_scaling(self) -> Self:
@@ -75,15 +88,15 @@ class Saliency(Stage):
 
     def open(self) -> None:
         if self.model:
-            self._by_model(np.zeros((8, 8, 3), np.uint8), (8, 8))
+            self._by_model(np.zeros((8, 8, 3), np.uint8), (8, 8), is_mirrored=False)
         else:
             ours("stills")
 
     def reset(self) -> None:
-        self._prior = None
+        self._prior, self._memories = None, {}
 
     def obey(self, request: Request) -> None:
-        self.reset()  # a choice is made among what stands out now
+        self._prior = None  # a choice is made among what stands out now
 
     def process(self, frame: Frame) -> Frame:
         if not (self.model or self.every or self._prior is None):
@@ -104,20 +117,26 @@ class Saliency(Stage):
     def _estimate(self, frame: Frame) -> np.ndarray:
         small = frame["small"]
 
-        def look(picture: np.ndarray) -> np.ndarray:
-            return self._by_model(picture, small.shape) if self.model else chance_of(first_look(picture))
+        def look(picture: np.ndarray, is_mirrored: bool = False) -> np.ndarray:
+            if self.model:
+                return self._by_model(picture, small.shape, is_mirrored)
+            return chance_of(first_look(picture))
 
         prior = look(picture := frame.image if self.model else small)
-        return (prior + look(cv2.flip(picture, 1))[:, ::-1]) / 2 if self.mirror_too else prior
+        return (prior + look(cv2.flip(picture, 1), True)[:, ::-1]) / 2 if self.mirror_too else prior
 
-    def _by_model(self, picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    def _by_model(self, picture: np.ndarray, shape: tuple[int, ...], is_mirrored: bool) -> np.ndarray:
         assert self.model
-        if not self._loaded or self._loaded[0] != self.model:
-            self._loaded = self.model, UserModel(self.model.expanduser())
+        wanted = self.model.expanduser(), self.threads, self.device
+        if not self._loaded or self._loaded[0] != wanted:
+            self._loaded, self._memories = (wanted, UserModel(*wanted)), {}
         model = self._loaded[1]
         if "side" in self.model_fields_set and not set(model.size) <= {self.side, None}:
             raise UserError(
                 f"saliency.model {self.model} declares the size {model.size}; remove saliency.side"
             )
         mean, deviation = map(np.array, _IMAGENET if self.normalize else (self.mean, self.deviation))
-        return resized(model.chances(picture, self.side, mean, deviation, self.plane), shape)
+        maps, self._memories[is_mirrored] = model.maps(
+            picture, self.side, mean, deviation, self.constants, self._memories.get(is_mirrored)
+        )
+        return resized(model.chances(maps, self.plane, self.scale), shape)

@@ -74,6 +74,17 @@ def test_a_model_is_plain_data_with_a_version(tmp_path, about, words):
         learned.Learned.read(tmp_path / "model.npz")
 
 
+def test_a_model_that_is_damaged_anywhere_is_read_whole_or_said_to_be(tmp_path):
+    weights = dict.fromkeys(learned._PARTS, np.arange(40, dtype=np.float32))
+    whole, path = learned.Learned(weights, []).as_bytes(), tmp_path / "model.npz"
+    for at in range(0, len(whole), 3):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :])
+        try:
+            np.testing.assert_equal(learned.Learned.read(path).weights, weights)
+        except UserError as error:
+            assert "damaged" in str(error) or "larger than the limit" in str(error)
+
+
 def test_too_few_pictures_and_an_earlier_result_are_refused(taught, tmp_path):
     with pytest.raises(UserError, match="needs 5"):
         learn(find_items(data_set(tmp_path / "few", 4)), tmp_path / "out")
