@@ -1,9 +1,8 @@
-"""The labelled stills and videos, as RGBA arrays with the mask for alpha."""
+"""The labelled stills and videos, as RGBA arrays with the mask for alpha. Each is read when first used."""
 
-import json
 import os
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 
 import av
@@ -13,75 +12,82 @@ import numpy as np
 from enhstream.vision.resample import fitted, resized
 
 DATA = Path(os.getenv("ENHSTREAM_SHARED", "../shared")) / "data"
-RUN = Path("training/run")
-HELD_OUT = 20  # every 20th picture is kept back, for checking progress and tuning the cut
-VIDEO_SIZE = 512
-REPORTED = {
+HELD_OUT = 20  # every 20th picture is kept back, for checking progress and making choices
+HELD_OUT_VIDEOS = {"dance-jump", "drift-turn", "mallard-fly", "swing"}
+REPORTED_VIDEOS = {
     *("bmx-bumps", "boat", "breakdance-flare", "dog-agility", "flamingo", "mallard-water", "scooter-gray"),
     *("tennis", "HallAndMonitor", "IBMtest2"),
 }
-HELD_OUT_VIDEOS = {"dance-jump", "drift-turn", "mallard-fly", "swing"}
+VIDEO_SIZE = 640
 
 
-@dataclass
-class Stills:
-    folder: Path
-    held_out: bool
-    portraits: list[np.ndarray]
-    bodies: list[np.ndarray]
-    everyday: list[np.ndarray]  # scenes whose mask holds the people, if there are any
-    hands: list[np.ndarray]
-    rooms: list[np.ndarray]
-    salient: list[np.ndarray]
-    salient_people: list[np.ndarray]
-    salient_things: list[np.ndarray]  # with nobody in view
-    instances: list[np.ndarray]  # everyday scenes whose alpha numbers each thing from 1
+class Shelf(Sequence[np.ndarray]):
+    def __init__(self, paths: list[Path], read: Callable[[Path], np.ndarray]) -> None:
+        self.paths, self._read = paths, cache(read)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return self._read(self.paths[index])
+
+
+class Library:
+    """What there is to train on, or else what is kept back."""
+
+    def __init__(self, held_out: bool = False) -> None:
+        self.held_out = held_out
 
     @cached_property
-    def moving_camera(self) -> list[np.ndarray]:
+    def portraits(self) -> Shelf:
+        return self._stills("portraits-train")
+
+    @cached_property
+    def bodies(self) -> Shelf:
+        return self._stills("bodies-train")
+
+    @cached_property
+    def hands(self) -> Shelf:
+        return self._stills("hands")
+
+    @cached_property
+    def rooms(self) -> Shelf:
+        return self._stills("rooms-train")
+
+    @cached_property
+    def salient(self) -> Shelf:
+        return self._stills("msra10k-train", "duts-train")
+
+    @cached_property
+    def things(self) -> Shelf:
+        """Everyday scenes, whose alpha numbers each thing from 1."""
+        return self._stills("things-train", labels="instances")
+
+    @cached_property
+    def walkers(self) -> Shelf:
+        """People in streets, numbered likewise."""
+        return self._stills("walkers-train", labels="instances")
+
+    @cached_property
+    def moving_camera(self) -> Shelf:
         """T×H×W×4 videos."""
         return self._videos("davis")
 
     @cached_property
-    def fixed_camera(self) -> list[np.ndarray]:
+    def fixed_camera(self) -> Shelf:
+        """None of these is kept back."""
         return self._videos("fixed-camera")
 
-    def _videos(self, name: str) -> list[np.ndarray]:
+    def _stills(self, *names: str, labels: str = "masks") -> Shelf:
+        numbered = (one for name in names for one in enumerate(sorted((DATA / name / "images").iterdir())))
+        paths = [path for index, path in numbered if (index % HELD_OUT == 0) == self.held_out]
+        return Shelf(paths, lambda path: _rgba(path, labels))
+
+    def _videos(self, name: str) -> Shelf:
         paths = sorted(
-            path for path in (self.folder / name / "videos").iterdir() if path.stem not in REPORTED
+            path for path in (DATA / name / "videos").iterdir() if path.stem not in REPORTED_VIDEOS
         )
-        return [_video(path) for path in paths if (path.stem in HELD_OUT_VIDEOS) == self.held_out]
-
-
-def load(data: Path, kinds_file: Path, held_out: bool = False) -> Stills:
-    """The pictures to train on, or those that are kept back. `kinds_file` comes from `sort`."""
-
-    def read(name: str, labels: str = "masks") -> dict[str, np.ndarray]:
-        paths = enumerate(sorted((data / name / "images").iterdir()))
-        return {
-            path.stem: _rgba(path, labels) for index, path in paths if (index % HELD_OUT == 0) == held_out
-        }
-
-    def marked(name: str) -> dict[str, np.ndarray]:
-        return {stem: picture for stem, picture in read(name).items() if (picture[..., 3] > 127).sum() > 30}
-
-    kinds = json.loads(kinds_file.read_text())
-    msra, duts = marked("msra10k-train"), marked("duts-train")
-    return Stills(
-        data,
-        held_out,
-        portraits=[*marked("portraits-train").values()],
-        bodies=[*marked("bodies-train").values()],
-        everyday=[*read("things-train").values()],
-        hands=[*marked("hands").values()],
-        rooms=[*read("rooms-train").values()],
-        salient=[*msra.values(), *msra.values(), *duts.values()],  # twice, so that the sets are nearly even
-        salient_people=[picture for stem, picture in (msra | duts).items() if kinds[stem] == "people"],
-        salient_things=[picture for stem, picture in (msra | duts).items() if kinds[stem] == "nobody"],
-        instances=[
-            picture for picture in read("things-train", "instances").values() if picture[..., 3].any()
-        ],
-    )
+        return Shelf([path for path in paths if (path.stem in HELD_OUT_VIDEOS) == self.held_out], _video)
 
 
 def _rgba(path: Path, labels: str) -> np.ndarray:

@@ -50,7 +50,7 @@ def movement(
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     before = cv2.convertScaleAbs(cv2.cvtColor(previous, cv2.COLOR_RGB2GRAY), alpha=float(gain.mean()))
     here = positions(*grey.shape)
-    flow = here + _shift(grey, before)
+    flow = here + shift(grey, before, halvings=max(0, round(np.log2(max(grey.shape) / 100))))
     camera_flow = _camera_flow(grey, before, flow, noise)
     if camera_flow is None:
         plain, unlit = differences(picture, previous, gain)
@@ -69,9 +69,11 @@ def movement(
     return Movement(flow, camera_flow, ramp(own, full / 3, full))
 
 
-def _shift(grey: np.ndarray, before: np.ndarray) -> np.ndarray:
-    """Dense inverse search (Kroeger and others, 2016), at about 100 pixels."""
-    halvings = max(0, round(np.log2(max(grey.shape) / 100)))
+def shift(grey: np.ndarray, before: np.ndarray, halvings: int) -> np.ndarray:
+    """H×W×2: the way from each pixel to where it was, by dense inverse search (Kroeger and others, 2016).
+
+    It is worked out on grey pictures that are halved so many times.
+    """
     # OpenCV's solver crashes on a picture that is too thin for its pyramid.
     margins = [max(0, (32 << halvings) - side) for side in grey.shape]
     pair = (cv2.copyMakeBorder(p, 0, margins[0], 0, margins[1], cv2.BORDER_REPLICATE) for p in (grey, before))

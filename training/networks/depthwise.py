@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 
-@numba.njit(fastmath=True)
+@numba.njit(fastmath=True, cache=True)
 def gradients(
     inputs: np.ndarray, weights: np.ndarray, after: np.ndarray, stride: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -45,6 +45,6 @@ class DepthwiseConv(nn.Conv2d):
     def forward(self, features: Tensor) -> Tensor:
         return (
             _Convolve.apply(features, self.weight, self.stride[0])
-            if self.training
+            if self.training and features.is_cpu
             else super().forward(features)
         )

@@ -1,0 +1,1 @@
+"""Train the networks that enhstream ships: `python -m training RECIPE`."""

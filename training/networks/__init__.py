@@ -1,0 +1,1 @@
+"""The networks. Each has an ImageNet encoder and a light decoder."""

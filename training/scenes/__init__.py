@@ -1,0 +1,1 @@
+"""Pictures and clips with known masks, made afresh from the labelled data."""
