@@ -18,7 +18,7 @@ from enhstream.stream.listing import SHIPPED, locate, shipped, split_address
 from enhstream.stream.stage import Sink
 
 DEFAULT_METHOD = "guided"
-_CHOICES = ("box", "points", "not_points", "first_mask", "choices")
+CHOICES = ("box", "points", "not_points", "first_mask", "choices")
 
 PathLike = str | os.PathLike[str]
 ConfigLike = Config | Mapping[str, Any] | PathLike
@@ -112,7 +112,7 @@ def _with_option(config: Config, name: str, value: Any) -> Config:
     tree = config.below(config.source.name)
     if name in ("overwrite", "skip_existing", "format"):
         tree = [entry for entry in config if issubclass(entry.cls, Sink)]
-    elif name not in _CHOICES:
+    elif name not in CHOICES:
         own = name in ("live", "sequence", "keys") and name in config.source.cls.model_fields
         unasked = name in ("live", "sequence") and not value and not own
         return config if unasked else with_keyword(config, [config.source] if own else tree, name, value)
@@ -120,7 +120,7 @@ def _with_option(config: Config, name: str, value: Any) -> Config:
     if not takers and value and name != "overwrite":
         raise UserError(
             NO_CHOICE
-            if name in _CHOICES
+            if name in CHOICES
             else f"--{name.replace('_', '-')} needs a folder as the output, such as results/"
         )
     for taker in takers:

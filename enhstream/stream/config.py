@@ -136,9 +136,17 @@ class Config:
         """A copy as it stands once a running pipeline has obeyed `command`."""
         if issubclass(self[command.stage].cls, Source | Sink):
             raise UserError(f"{command.stage}.{command.parameter} cannot change while the pipeline runs")
-        changed = self.with_values(command.stage, {command.parameter: command.value})
+        changed = self.obeying(command)
         changed.build()
         return changed
+
+    def obeying(self, command: Set) -> Config:
+        """As `with_command`, unchecked. Another method leaves behind the parameters that it does not have."""
+        before = self[command.stage]
+        entry = before.changed({command.parameter: command.value})
+        behind = before.cls.model_fields.keys() - entry.cls.model_fields.keys()
+        values = {name: value for name, value in entry.values.items() if name not in behind}
+        return self.with_entry(replace(entry, values=values))
 
     def without_sinks(self) -> Config:
         """A copy in which whatever read from a sink, or sampled one, takes the stage above it."""

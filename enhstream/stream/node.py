@@ -177,7 +177,7 @@ class Node:
 
     def _set(self, setting: Set) -> None:
         self._on_trial = True
-        self._config = self._config.with_values(setting.stage, {setting.parameter: setting.value})
+        self._config = self._config.obeying(setting)
         self._entry = self._config[self.name]
         if setting.stage == self.name and setting.parameter in type(self.stage).model_fields:
             setattr(self.stage, setting.parameter, setting.value)

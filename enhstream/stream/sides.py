@@ -128,7 +128,7 @@ class Sides:
                 if setting.stage in source.config:
                     source.command(setting)
             if setting.stage in self._samplers:
-                self._config = self._config.with_values(setting.stage, {setting.parameter: setting.value})
+                self._config = self._config.obeying(setting)
                 self._take_stock()
 
     def close(self) -> None:

@@ -28,14 +28,15 @@ class Trial:
         refusal = next((receipt.refusal for receipt in receipts if receipt.refusal), "")
         if not refusal:
             for setting in self._unproven:
-                self._proven = self._proven.with_values(setting.stage, {setting.parameter: setting.value})
+                self._proven = self._proven.obeying(setting)
             self._unproven, self._undoing = [], False
         elif not self._undoing:
             self._undoing = True
             self.refusals = [*self.refusals[-9:], f"Undone: {refusal}"]
             log.warning("a change was undone: %s", refusal)
             for setting in reversed(self._unproven):
-                command(Set(setting.stage, setting.parameter, self._proven_value(setting)))
+                if setting.parameter in ("method", *self._proven[setting.stage].cls.model_fields):
+                    command(Set(setting.stage, setting.parameter, self._proven_value(setting)))
         elif settings and all(setting.value == self._proven_value(setting) for setting in settings):
             return StageError(refusal)
         return None

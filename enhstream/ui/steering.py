@@ -1,17 +1,20 @@
 """What the page may change, and the commands that its requests stand for."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache, reduce
 from itertools import groupby
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from enhstream.api.configs import CHOICES
 from enhstream.errors import UserError
 from enhstream.stages.subject.choice import SELECT, UNDO, Choice, Select
 from enhstream.stream.commands import Request, Reset, Set
 from enhstream.stream.config import Config
+from enhstream.stream.entry import Entry
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.parameters import tunable
 from enhstream.stream.stage import Control, Sink, Source
@@ -75,6 +78,7 @@ class Steering:
         """`sink` is the name of the stage that shows the page."""
         self._control, self._sink = control, sink
         self._choices: list[Select] = []
+        self._left_behind: dict[str, dict[str, Any]] = {}  # by stage, the values that only another method has
 
     @property
     def renderer(self) -> str | None:
@@ -102,8 +106,7 @@ class Steering:
         if isinstance(request, _Set):
             self._set(request)
         elif isinstance(request, _Plain) and request.type == "reset":
-            self._control.command(Reset())
-            self._choices.clear()
+            self._reset()
         elif isinstance(request, _Plain):
             if self._choices:
                 self._control.command(Request(UNDO, {}))
@@ -118,7 +121,7 @@ class Steering:
 
     def settings(self, stream: Stream) -> str:
         """The config as it now stands, with the choices in a file."""
-        config, chooser = self._control.config, self._chooser()
+        config, chooser = Config(tuple(map(_lasting, self._control.config))), self._chooser()
         if not (self._choices and chooser):
             return config.to_yaml()
         if not stream.path:
@@ -140,9 +143,27 @@ class Steering:
         is_method = request.parameter == "method" and request.value in self._methods().get(request.stage, ())
         if request.parameter not in offered and not is_method:
             raise UserError(f"{request.stage:.80}.{request.parameter:.80} cannot be changed from the page")
+        before = self._control.config[request.stage].values
         self._control.command(Set(request.stage, request.parameter, request.value))
         if is_method:
             self._choices.clear()
+            self._carry_over(request.stage, before)
+
+    def _carry_over(self, stage: str, before: Mapping[str, Any]) -> None:
+        """A method that comes back has the values that it had."""
+        entry, kept = self._control.config[stage], self._left_behind.setdefault(stage, {})
+        kept |= {name: value for name, value in before.items() if name not in entry.values}
+        for name in kept.keys() & entry.cls.model_fields.keys():
+            self._control.command(Set(stage, name, kept.pop(name)))
+
+    def _reset(self) -> None:
+        """The config's own choices go too, or Settings and another method would bring them back."""
+        if chooser := self._chooser():
+            entry = self._control.config[chooser]
+            for name in filter(entry.values.get, CHOICES):
+                self._control.command(Set(chooser, name, entry.cls.model_fields[name].default))
+        self._control.command(Reset())
+        self._choices.clear()
 
     def _chooser(self) -> str | None:
         return next((name for name, stage in self._control.stages.items() if SELECT in stage.serves), None)
@@ -166,6 +187,16 @@ class Steering:
     def _methods(self) -> dict[str, list[str]]:
         """For each stage whose method the page may switch: those methods, the present one first."""
         return {name: found for name in self._control.stages if len(found := self._control.methods(name)) > 1}
+
+
+def _lasting(entry: Entry) -> Entry:
+    """Without cleared choices, and without leave to overwrite, which was given for one run."""
+    gone = (
+        {"overwrite"}
+        if issubclass(entry.cls, Sink)
+        else {name for name in CHOICES if entry.values.get(name) in (None, [])}
+    )
+    return replace(entry, values={name: value for name, value in entry.values.items() if name not in gone})
 
 
 def _allows(config: Config, setting: Set) -> bool:
