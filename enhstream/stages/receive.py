@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field, PrivateAttr
@@ -58,6 +59,9 @@ class Receive(Source):
                 raise UserError(
                     f"{self.address} sends no layer '{min(missing)}'. Add it to send.layers there"
                 )
+            if isinstance(message, Frame) and "picture" not in message.layers:
+                # Or the bare image would pass for a blurred one.
+                message = replace(message, info={k: v for k, v in message.info.items() if k != "rendered"})
             if isinstance(message, Frame) and self.styles and message.info.get("rendered") not in self.styles:
                 raise UserError(
                     f"{self.address} sends a picture that may show the room. Start the sender with "

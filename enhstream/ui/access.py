@@ -53,14 +53,18 @@ def listen(host: str, port: int | None) -> socket.socket:
         ) from None
 
 
+def folder() -> Path:
+    """The user's own, for what lasts between runs."""
+    return user_config_path("enhstream", appauthor=False)
+
+
 def watch_token() -> str:
     """The secret of the picture-only address. It lasts, so that OBS need be told it only once."""
-    folder = user_config_path("enhstream", appauthor=False)
     try:
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        return token(folder / "picture-token")
+        folder().mkdir(0o700, parents=True, exist_ok=True)
+        return token(folder() / "picture-token")
     except OSError, UserError:
-        log.warning("%s cannot keep a secret, so the picture-only address will not last", folder)
+        log.warning("%s cannot keep a secret, so the picture-only address will not last", folder())
         return token(None)
 
 

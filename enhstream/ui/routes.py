@@ -2,13 +2,17 @@
 
 import asyncio
 from contextlib import suppress
+from urllib.parse import urlsplit
 
 from aiohttp import web
 
+from enhstream.errors import StageError, UserError
 from enhstream.stream.codecs import compress
+from enhstream.ui.obs import waiting_page
 from enhstream.ui.screen import Screen
 from enhstream.ui.site import MAX_REQUEST_BYTES, json_response, page, redirect
 from enhstream.ui.steering import Steering
+from enhstream.ui.styles import OFFERED
 
 FINISHED = 4000
 """The WebSocket's closing code when the stream has ended as it should."""
@@ -26,6 +30,7 @@ class Watching:
             web.get("/picture", page("picture.html")),
             web.get("/picture/", redirect("../picture")),
             web.get("/frames", self._frames),
+            web.get("/ready", _ready),
         ]
 
     async def take_leave(self, app: web.Application) -> None:
@@ -42,10 +47,13 @@ class Watching:
         try:
             async for _ in socket:
                 packet = None
-                while packet is None:
-                    shot = await asyncio.wrap_future(self._screen.after(shot))
-                    packet = shot.packet(style)
-                await socket.send_bytes(packet)
+                try:
+                    while packet is None:
+                        shot = await asyncio.wrap_future(self._screen.after(shot))
+                        packet = shot.packet(style)
+                    await socket.send_bytes(packet)
+                except (UserError, StageError) as error:
+                    await socket.send_str(str(error))
         except ConnectionError:
             pass
         finally:
@@ -53,9 +61,18 @@ class Watching:
         return socket
 
 
+async def _ready(request: web.Request) -> web.Response:
+    """An empty picture, and all that a page from elsewhere may load: it tells OBS's file that we are up."""
+    return web.Response(
+        text='<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>',
+        content_type="image/svg+xml",
+        headers={"Cross-Origin-Resource-Policy": "cross-origin"},
+    )
+
+
 def console(screen: Screen, steering: Steering, watch_address: str) -> list[web.RouteDef]:
     async def controls(request: web.Request) -> web.Response:
-        return json_response(steering.controls() | {"watch": watch_address})
+        return json_response(steering.controls() | {"watch": {"address": watch_address, "styles": OFFERED}})
 
     async def state(request: web.Request) -> web.Response:
         frame = screen.shot and screen.shot.frame
@@ -75,6 +92,10 @@ def console(screen: Screen, steering: Steering, watch_address: str) -> list[web.
     async def settings(request: web.Request) -> web.Response:
         return web.Response(text=steering.settings(screen.stream), content_type="application/yaml")
 
+    async def for_obs(request: web.Request) -> web.Response:
+        address = request.url.with_path(urlsplit(watch_address).path).with_query(request.query)
+        return web.Response(text=waiting_page(str(address)), content_type="text/html")
+
     return [
         web.get("/", page("console.html")),
         web.get("/controls", controls),
@@ -82,4 +103,5 @@ def console(screen: Screen, steering: Steering, watch_address: str) -> list[web.
         web.post("/command", command),
         web.get("/snapshot.png", snapshot),
         web.get("/settings.yaml", settings),
+        web.get("/obs.html", for_obs),
     ]

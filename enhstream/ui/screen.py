@@ -14,10 +14,11 @@ import numpy as np
 from enhstream.stream.codecs import compress
 from enhstream.stream.document import as_json
 from enhstream.stream.frame import Frame, Stream
+from enhstream.ui.styles import AS_CONSOLE
 from enhstream.vision.resample import fitted, resized
 
-Restyle = Callable[[Frame, str], Frame | None]
-"""Draws a frame in another style, if it can."""
+Restyle = Callable[[Frame, str | None, Stream], Frame]
+"""Draws a frame in a style, or raises UserError."""
 
 WATCHED_SECONDS = 2.0
 """For how long a browser counts as watching, once it has stopped asking for frames."""
@@ -43,20 +44,18 @@ class Shot:
         self._stale_at = monotonic() + self._stream.patience
         self._packets: dict[str | None, bytes] = {}
 
-    def packet(self, style: str | None = None) -> bytes | None:
-        """None if it cannot be shown in that style, or is too old to pass for live."""
-        if monotonic() > self._stale_at and not (self._screen.ended and self._stream.path and not style):
+    def packet(self, style: str | None) -> bytes | None:
+        """None if it is too old to pass for live. Raises UserError if it cannot be shown in that style."""
+        is_held = self._screen.ended and self._stream.path and style == AS_CONSOLE
+        if monotonic() > self._stale_at and not is_held:
             return None
         if style not in self._packets:
-            drawn = self.frame.info.get("rendered")
-            frame = self.frame if style in (None, drawn) else self._screen.restyle(self.frame, str(style))
-            if frame is None:
-                return None
+            frame = self._screen.restyle(self.frame, style, self._stream)
             self._packets[style] = packet_of(
                 frame,
                 self._screen.quality,
                 self._screen.size,
-                style=style or drawn,
+                style=frame.info.get("rendered"),
                 patience=self._stream.patience,
                 mirror=self._screen.mirrors and self._stream.faces_user,
                 labels=_labels(frame.info.get("parts")),

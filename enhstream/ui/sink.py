@@ -6,19 +6,13 @@ from typing import Any
 
 from pydantic import Field, PrivateAttr
 
-from enhstream.errors import StageError, UserError
 from enhstream.stream.frame import End, Frame, Stream
-from enhstream.stream.stage import Control, Sink, Stage
-from enhstream.ui import access
+from enhstream.stream.stage import Control, Sink
+from enhstream.ui import access, obs
 from enhstream.ui.screen import Screen
+from enhstream.ui.styles import Styles
 
 log = logging.getLogger("enhstream")
-
-_OBS = """\
-To be a camera in a call on this system, enhstream goes through OBS Studio (obsproject.com). Once only:
-  1. In OBS, under Sources, add a Browser of 1280 × 720 with this address, which lasts:
-     %s
-  2. Press Start Virtual Camera, and choose "OBS Virtual Camera" in your call."""
 
 
 class Web(Sink):
@@ -48,7 +42,7 @@ class Web(Sink):
     _screen: Screen = PrivateAttr()
     _site: Any = None
     _steering: Any = None
-    _painters: dict[str, tuple[Stage, Stage]] = {}
+    _styles: Styles = PrivateAttr()
     _address: str = ""
     _picture_address: str = ""
 
@@ -74,11 +68,10 @@ class Web(Sink):
         from enhstream.ui.site import Site
         from enhstream.ui.steering import Steering
 
-        token, self._screen = (
-            access.token(self.token_file),
-            Screen(self.quality, self.size, self.mirror_preview, self._restyle),
-        )
+        token = access.token(self.token_file)
         self._steering = Steering(self._control, self._control.name_of(self))
+        self._styles = Styles(self._control, self._steering.renderer, self.for_call)
+        self._screen = Screen(self.quality, self.size, self.mirror_preview, self._styles.draw)
         self._site, watching = Site(self.host, self.port), Watching(self._screen)
         self._picture_address = self._site.add(access.watch_token(), watching.routes()) + "picture"
         steered = console(self._screen, self._steering, self._picture_address)
@@ -87,9 +80,7 @@ class Web(Sink):
         self._site.start()
         log.info("Console: %s", self._address)
         if self.for_call:
-            renderer = self._steering.renderer
-            style = f"?style={self._control.stages[renderer].style}" if renderer else ""  # type: ignore[attr-defined]
-            log.info(_OBS, self._picture_address + style)
+            obs.print_steps(self._picture_address)
         if self.browser:
             self._site.open_browser(self._address)
 
@@ -105,27 +96,4 @@ class Web(Sink):
 
     def close(self) -> None:
         self._site.stop()
-        for _, painter in self._painters.values():
-            painter.close()
-
-    def _restyle(self, frame: Frame, style: str) -> Frame | None:
-        """For an address that fixes its style, whatever the console's is: a copy of the stage draws it."""
-        if (name := self._steering.renderer) is None or style not in (
-            "cutout",
-            "blur",
-            "replace",
-            "overlay",
-            "mask",
-        ):
-            return None
-        original = self._control.stages[name]
-        try:
-            if self._painters.get(style, (None,))[0] is not original:
-                if style in self._painters:
-                    self._painters[style][1].close()
-                self._painters[style] = original, self._control.config[name].changed({"style": style}).build()
-                self._painters[style][1].begin(self._screen.stream)
-            painter = self._painters[style][1]
-            return painter.process(frame) if all(layer in frame for layer in painter.needs) else None
-        except UserError, StageError:
-            return None
+        self._styles.close()

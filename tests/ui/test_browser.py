@@ -1,5 +1,10 @@
 """The page, in real headless Chromium and Firefox."""
 
+import logging
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
 import cv2
 import numpy as np
 import pytest
@@ -189,6 +194,132 @@ def test_an_address_fixes_its_style_and_goes_clear_when_frames_stop(page):
             wait_for_pixel(page, 0.2, 0.5, [200, 200, 200, 255])
             wait_for_pixel(page, 0.8, 0.5, CLEAR)
         wait_for_pixel(page, 0.2, 0.5, CLEAR)
+
+
+ROOM = np.indices((48, 64, 3))[0].astype(np.uint8) % 2 * 250
+"""Stripes, which any blur turns grey."""
+
+
+@contextmanager
+def in_a_room(*stages, **web):
+    """The subject is the left quarter."""
+    with running(FED, "upscale", *stages, {"web": {"port": 0, "browser": False, **web}}) as run:
+        frame = numbered(0).only(()).with_layers(mask=np.indices((48, 64))[1] < 16).altered(image=ROOM)
+        run.put(Stream(live=True))
+        with feeding(run, frame):
+            yield run.stages["web"]
+
+
+def shows_room(page):
+    expect(page.locator("#picture")).to_have_attribute("data-index", "0")
+    column = "() => [...document.getElementById('picture').getContext('2d').getImageData(56, 8, 1, 32).data]"
+    while not any(pixels := page.evaluate(column)):  # under load, it may have gone clear
+        pass
+    return np.std(pixels[::4]) > 40
+
+
+@pytest.mark.parametrize("stages", [["render"], []])
+def test_the_picture_only_link_hides_the_room_until_a_style_is_chosen_for_it(page, stages):
+    with in_a_room(*stages) as web:
+        for chosen, expected in ((None, False), ("overlay", True), ("console", True)):
+            page.goto(web.address)
+            assert shows_room(page)
+            expect(page.get_by_label("In the style")).to_contain_text("room hidden")
+            if chosen:
+                page.get_by_label("In the style").select_option(chosen)
+            page.goto(page.get_by_role("link", name="Picture only").evaluate("link => link.href"))
+            assert shows_room(page) == expected
+
+
+@pytest.mark.parametrize(("rendered", "layers"), [("overlay", None), ("blur", ["image", "mask"])])
+def test_an_address_says_why_it_cannot_show_a_style(page, rendered, layers):
+    address = free_address()
+    with (
+        running(FED, {"send": {"address": address, "layers": layers}}) as sender,
+        running({"receive": {"address": address}}, {"web": {"port": 0, "browser": False}}) as view,
+    ):
+        sender.put(Stream(live=True))
+        with feeding(sender, numbered(0, rendered=rendered)):
+            for query, words in (("", "sender with --render blur"), ("?style=<b>", "no style '<b>'")):
+                page.goto(view.stages["web"].picture_address + query)
+                expect(page.get_by_role("alert")).to_contain_text(words)
+                assert page.locator("#picture").get_attribute("data-index") is None
+
+
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)  # OBS's engine
+def test_obs_may_start_first(page, caplog, tmp_path):
+    caplog.set_level(logging.INFO, "enhstream")
+    port = urlsplit(free_address()).port
+    with in_a_room({"render": {"style": "blur"}}, port=port, for_call=True) as web:
+        page.goto(web.address)
+        expect(page.get_by_label("In the style")).to_contain_text("room hidden")
+        with page.expect_download() as download:
+            page.get_by_role("link", name="File for OBS").click()
+        download.value.save_as(tmp_path / "obs.html")
+    printed = Path(next(line for line in caplog.text.splitlines() if line.endswith("obs.html")).strip())
+    assert printed.read_text() == (tmp_path / "obs.html").read_text() and not printed.stat().st_mode & 0o77
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    with page.expect_event("requestfailed"):
+        page.goto(printed.as_uri())
+    with in_a_room("render", port=port) as web:
+        page.wait_for_url(web.picture_address)
+        assert not shows_room(page)
+        assert page.locator("#picture").bounding_box() == {"x": 0, "y": 0, "width": 1920, "height": 1080}
+
+
+def test_a_stopped_view_does_not_pass_for_live(page):
+    address = free_address()
+    with running({"receive": {"address": address}}, {"web": {"port": 0, "browser": False}}) as view:
+        page.goto(view.stages["web"].address)
+        with running(FED, {"send": {"address": address}}) as sender:
+            sender.put(Stream(live=True))
+            with feeding(sender, numbered(0)):
+                expect(page.get_by_role("status")).to_have_text("Live")
+                view.stop()
+    expect(page.locator("#fps")).to_have_text("–")
+    expect(page.locator("#fault")).to_have_text("The run has ended.")
+
+
+def test_the_side_panel_holds_still_while_hands_come_and_go(page):
+    hand = {"id": 1, "area": 900, "centroid": [3, 4], "palm": [5, 6], "box": [1, 2, 3, 4]}
+    tops = set()
+    with console() as (run, address):
+        page.goto(address)
+        for count, info in ((1, {"a": 1}), (0, {}), (3, {"a": 1, "b": 2})):
+            run.put(numbered(0, parts=[hand] * count, **info))
+            expect(page.locator("#parts table")).to_have_count(count)
+            tops.add(page.locator("#controls").bounding_box()["y"])
+    assert len(tops) == 1
+
+
+@pytest.mark.parametrize(
+    "page", [{"viewport": {"width": 800, "height": 380}, "has_touch": True, "is_mobile": True}], indirect=True
+)
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+def test_on_a_phone_held_sideways_a_swipe_scrolls_and_is_no_box(page):
+    touch, asked = page.context.new_cdp_session(page), []
+
+    def swipe(x, y, across, down):
+        for step in range(9):
+            at = {"x": x + across * step / 8, "y": y + down * step / 8}
+            touch.send(
+                "Input.dispatchTouchEvent",
+                {"type": "touchMove" if step else "touchStart", "touchPoints": [at]},
+            )
+        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    with console() as (run, address):
+        run.put(numbered(0))
+        page.goto(address)
+        wait_for_pixel(page, 0.5, 0.5, [200, 0, 0, 255])
+        expect(page.locator("#tools")).to_be_visible()
+        page.on("request", lambda request: request.method == "POST" and asked.append(request.post_data_json))
+        swipe(300, 200, 200, 15)
+        with page.expect_response("**/command"):
+            swipe(300, 150, 200, 120)
+        swipe(400, 330, 40, -200)
+        page.wait_for_function("() => scrollY > 100")
+    assert len(asked) == 1 and asked[0]["box"][3] > 10
 
 
 def test_only_the_consoles_own_view_of_a_camera_is_mirrored(page):

@@ -46,7 +46,21 @@ function build({ stages, methods, renderer, clicks, resets, watch }, names) {
   $("tools").hidden = $("undo").hidden = $("hint").hidden = !clicks;
   $("reset").hidden = !resets;
   canvas.classList.toggle("clickable", clicks);
-  return { controls, names, renderer, watch: new URL(new URL(watch).pathname, location) };
+  return { controls, names, watch };
+}
+
+// The link hides the room whatever the console shows, until the user picks a style for the link itself.
+function showLinks() {
+  if (!built) return;
+  const { address, styles } = built.watch;
+  const menu = $("watch-style");
+  if (!menu.length) {
+    const names = { overlay: "overlay, with the room", console: "as shown here" };
+    menu.append(element("option", { value: "" }, "room hidden"), ...styles.map((value) => element("option", { value }, names[value] ?? value)));
+  }
+  const query = menu.value && `?style=${menu.value}`;
+  $("watch").href = new URL(address).pathname + query;
+  $("obs").href = `obs.html${query}`;
 }
 
 function showMethods(methods) {
@@ -63,10 +77,14 @@ function showLabels() {
   $("marks").replaceChildren(...labels.map(([id, palm]) => mark("palm", [palm?.[0], palm?.[1]], String(id))));
 }
 
-function showState(state, words = STATES[state]) {
+function showState(state, words = STATES[state], trouble = null) {
   if (state === "lost" && document.body.dataset.state === "finished") return;
   document.body.dataset.state = state;
   setText($("status"), words);
+  if (state !== "live") $("fps").textContent = "–";
+  if (state === "lost" || state === "finished") $("latency").textContent = "–";
+  // A picture that has stopped must not pass for live.
+  setText($("fault"), state === "finished" ? "The run has ended." : (canvas.dataset.index && trouble) || "");
 }
 
 async function poll() {
@@ -78,8 +96,7 @@ async function poll() {
       const value = values[control.stage][control.name];
       if (value !== control.shown && !control.isBeingTyped?.()) control.show((control.shown = value));
     }
-    const style = values[built.renderer]?.style;
-    $("watch").href = built.watch + (style ? `?style=${encodeURIComponent(style)}` : "");
+    showLinks();
     $("undo").disabled = !choices;
     if (heardRefusals !== undefined && heardRefusals !== stats.refusals.join()) showError(stats.refusals.at(-1));
     heardRefusals = stats.refusals.join();
@@ -87,7 +104,7 @@ async function poll() {
     showParts(parts);
     showInfo(info);
     const state = ended ? "ended" : stats.fps && !stats.trouble ? "live" : "waiting";
-    showState(state, stats.trouble ?? [STATES[state], stats.notice].filter(Boolean).join("; "));
+    showState(state, stats.trouble ?? [STATES[state], stats.notice].filter(Boolean).join("; "), stats.trouble);
   } catch {
     built = null;
     showState("lost");
@@ -104,12 +121,14 @@ listen(async (choice) => {
   if (await command(choice)) $("undo").disabled = false;
 });
 $("undo").onclick = () => command({ type: "undo" });
+$("watch-style").onchange = showLinks;
 $("reset").onclick = () => command({ type: "reset" });
 addEventListener("keydown", (event) => {
   if (isShortcut(event, "z") && !isTyping(event)) $("undo").click();
 });
 new ResizeObserver(showLabels).observe(canvas);
 play(canvas, {
+  style: "console",
   onFrame(header) {
     canvas.classList.toggle("mirrored", header.mirror);
     labels = header.labels;

@@ -24,10 +24,11 @@ export function showStats({ fps, latency_ms, dropped, stages_ms }) {
   );
 }
 
+// These two come and go from frame to frame, so each keeps its place and height once it has been shown.
 export function showParts(parts) {
-  $("parts").hidden = !Array.isArray(parts);
-  if ($("parts").hidden) return;
-  const tables = parts.slice(0, MOST_PARTS).map((part) => {
+  const isMeasured = Array.isArray(parts);
+  $("parts").hidden &&= !isMeasured;
+  const tables = (isMeasured ? parts : []).slice(0, MOST_PARTS).map((part) => {
     const entries = Object.entries(part ?? {}).filter(([name]) => name !== "outline");
     return element("table", {}, ...entries.map(([name, value]) => row(MEANINGS[name] ?? name, value)));
   });
@@ -35,7 +36,7 @@ export function showParts(parts) {
 }
 
 export function showInfo(info) {
-  $("info").hidden = !Object.keys(info).length;
+  $("info").hidden &&= !Object.keys(info).length;
   refill($("info").querySelector("table"), Object.entries(info).map(([name, value]) => row(name, value)));
 }
 

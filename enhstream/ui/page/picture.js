@@ -1,18 +1,25 @@
 // The picture alone. It turns transparent when frames stop, so that a call never shows a frozen face.
+import { $, setText } from "./dom.js";
 import { play } from "./player.js";
 
-const canvas = document.getElementById("picture");
-const clear = () => canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
-const fixed = new URLSearchParams(location.search).get("style");
-let lastStyle; // a restarted run may begin with a style that shows the room
+const canvas = $("picture");
 let timer;
 
+function clear(why = "") {
+  canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
+  setText($("why"), why);
+}
+
 play(canvas, {
-  style: () => fixed ?? lastStyle,
-  onFrame({ style, patience }) {
-    lastStyle = style;
+  style: new URLSearchParams(location.search).get("style"),
+  onFrame({ patience }) {
+    setText($("why"), "");
     clearTimeout(timer);
     if (patience) timer = setTimeout(clear, 1000 * patience);
   },
-  onLost: clear,
+  onRefused(why) {
+    clearTimeout(timer);
+    clear(why);
+  },
+  onLost: () => clear(),
 });

@@ -2,11 +2,13 @@
 const RETRY_MS = 1000;
 const FINISHED = 4000;
 
-// `style()` is asked at each connection. `onLost(finished)` is called when a connection ends.
-export function play(canvas, { style = () => null, onFrame = () => {}, onLost = () => {} }) {
+// Without a `style`, the room is hidden. `onRefused(why)` is called in place of a frame that cannot be shown in
+// that style, and `onLost(finished)` when a connection ends.
+export function play(canvas, options) {
+  const { style, onFrame, onRefused, onLost } = options;
   const address = new URL("frames", location);
   address.protocol = address.protocol.replace("http", "ws");
-  if (style()) address.searchParams.set("style", style());
+  if (style) address.searchParams.set("style", style);
   const socket = new WebSocket(address);
   const ask = () => socket.readyState === WebSocket.OPEN && socket.send("next");
   let drawing = Promise.resolve();
@@ -14,11 +16,12 @@ export function play(canvas, { style = () => null, onFrame = () => {}, onLost = 
   socket.onopen = ask;
   // A hidden tab gets no animation frames, so it stops asking and costs nothing.
   socket.onmessage = ({ data }) => {
-    drawing = draw(canvas, data).then(onFrame).finally(() => requestAnimationFrame(ask));
+    const shown = typeof data === "string" ? drawing.then(() => onRefused(data)) : draw(canvas, data).then(onFrame);
+    drawing = shown.finally(() => requestAnimationFrame(ask));
   };
   socket.onclose = ({ code }) => {
     drawing.finally(() => onLost(code === FINISHED));
-    setTimeout(() => play(canvas, { style, onFrame, onLost }), RETRY_MS);
+    setTimeout(() => play(canvas, options), RETRY_MS);
   };
 }
 

@@ -2,6 +2,7 @@
 import { $, element, isTyping } from "./dom.js";
 
 const LEAST_DRAG = 8;
+const FINGER = 32; // a thinner box is a swipe
 const HINTS = {
   choose: "Click a thing to make it the subject, or drag a box around it.",
   add: "Click a part that is missing. Shift or the right button removes.",
@@ -71,11 +72,12 @@ export function listen(onChoice) {
   canvas.onpointerup = (event) => {
     if (!start) return;
     const [x, y] = pixelAt(start);
-    const { width, height } = frame();
+    const { width, height, scale } = frame();
     const opposite = start.shiftKey || start.button === 2;
     if (isDrag(event)) {
       const box = spanned(event);
-      if (box[2] && box[3]) onChoice({ type: "box", box });
+      const least = event.pointerType === "touch" ? FINGER / scale : 0;
+      if (box[2] > least && box[3] > least) onChoice({ type: "box", box });
     } else if (x >= 0 && y >= 0 && x < width && y < height) {
       const subject = (tool !== "remove") !== opposite;
       onChoice({ type: "click", x, y, subject, afresh: subject && tool === "choose" });
