@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from enhstream.api.outputs import with_crop, with_outputs
@@ -14,8 +15,8 @@ from enhstream.stream import registry
 from enhstream.stream.config import Config
 from enhstream.stream.document import parse_yaml
 from enhstream.stream.entry import Entry, free_name
-from enhstream.stream.listing import SHIPPED, locate, shipped, split_address
-from enhstream.stream.stage import Sink
+from enhstream.stream.listing import locate, shipped, split_address
+from enhstream.stream.stage import Sink, Source
 
 DEFAULT_METHOD = "guided"
 CHOICES = ("box", "points", "not_points", "first_mask", "choices")
@@ -28,22 +29,34 @@ def load(config: ConfigLike) -> Config:
     """A config from a path, a shipped name or a dict of the YAML's shape."""
     if isinstance(config, Config | Mapping):
         return config if isinstance(config, Config) else Config.parse(config)
-    path = locate(config)
-    if path.resolve().parent != SHIPPED.resolve() / "methods":
-        return Config.read(path)
-    # A method by itself shows the demo in a browser.
-    method = Config.parse({"stages": [{"capture": {"source": "demo"}}, {"use": str(path)}, "render", "web"]})
-    two_way = "scores" in method["segment"].build().gives
-    return method if two_way else method.with_values("render", {"style": "labels"})
+    loaded = Config.read(locate(config))
+    is_method = not any(issubclass(entry.cls, Source | Sink) for entry in loaded)
+    return _shown(loaded) if is_method else loaded
+
+
+def _shown(method: Config) -> Config:
+    """A method by itself shows the demo in a browser."""
+    demo = Entry(free_name("capture", method), "capture", {"source": "demo"})
+    config = Config((demo, *(replace(entry, after=entry.after or demo.name) for entry in method)))
+    if not any(entry.kind == "render" for entry in config):
+        is_two_way = any("scores" in entry.build().gives for entry in method)
+        config = config.with_stage("render", {} if is_two_way else {"style": "labels"}, config.last.name)
+    return config.with_stage("web", {}, config.last.name)
+
+
+def for_method(method: PathLike) -> Config:
+    """A shipped config by its name, or a file. A plugin's method takes the place of the default one."""
+    if method in shipped():
+        return _shipped(str(method))
+    if Path(method).suffix.lower() in (".yaml", ".yml"):
+        return load(method)
+    registry.find("segment", str(method))
+    return _shipped(DEFAULT_METHOD).with_values("segment", {"method": method})
 
 
 @cache
-def for_method(method: str) -> Config:
-    """The shipped config of that name. A plugin's method takes the place of the default one."""
-    if path := shipped().get(method):
-        return load(path)
-    registry.find("segment", method)
-    return for_method(DEFAULT_METHOD).with_values("segment", {"method": method})
+def _shipped(name: str) -> Config:
+    return load(shipped()[name])
 
 
 def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
@@ -75,12 +88,14 @@ def configure(
     early = {entry.name for entry in (config.without_sinks() if outputs else config)}
     for address in (address for address in settings if split_address(address)[0] in early):
         config = config.with_setting(address, settings[address], f"--set {address}")
-    if crop and crop.get("colour") and not any("style" in e.values for e in config if e.kind == "render"):
+    if input:
+        _refuse_stand_ins(config, len(_listed(input)), settings)
+    if crop is not None and not (outputs or any("style" in e.values for e in config if e.kind == "render")):
         render = render or "cutout"
     if render:
         config = _with_render(config, render)
     styled = {entry.name for entry in config if render or f"{entry.name}.style" in settings}
-    written, config = config, with_outputs(config, _listed(outputs)) if outputs else config
+    written, config = config, with_outputs(config, _listed(outputs), crop is not None) if outputs else config
     config = with_room_hidden(config, written, styled)
     if crop is not None:
         config = with_crop(config, dict(crop))
@@ -142,9 +157,18 @@ def _with_inputs(config: Config, inputs: list[str]) -> Config:
             "For two at once, run side-by-side or inset; for many stills, give their folder"
         )
     for entry, source in zip(sources, inputs, strict=False):
+        if not issubclass(entry.cls, Source):
+            raise entry.error("a config with sinks starts with a source. Put '- capture' above it")
         capture = entry if "source" in entry.cls.model_fields else Entry(entry.name, "capture")
         config = config.with_entry(capture.changed({"source": source}))
     return config
+
+
+def _refuse_stand_ins(config: Config, inputs: int, settings: Mapping[str, Any]) -> None:
+    """The demo stands in for a side source only while no input at all is given."""
+    for entry in config.sources[inputs - 1 : -1]:
+        if entry.values.get("source") == "demo" and f"{entry.name}.source" not in settings:
+            raise UserError(f"the source '{entry.name}' has no input. Add another --input, which may be demo")
 
 
 def _with_render(config: Config, style: str) -> Config:

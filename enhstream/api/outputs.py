@@ -9,11 +9,14 @@ from enhstream.api.privacy import is_public
 from enhstream.errors import UserError
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry, free_name
+from enhstream.stream.parameters import is_url
+from enhstream.stream.stage import Sink
 
 _TRANSPARENT = (".png", ".apng", ".webp", ".gif", ".webm", ".mov")
 
 
-def with_outputs(config: Config, outputs: list[str]) -> Config:
+def with_outputs(config: Config, outputs: list[str], cutouts: bool = False) -> Config:
+    """With `cutouts`, that is the style of every file, unless the config names one."""
     last = config.last
     old_sinks = {entry.kind: entry.values for entry in config}
     config = config.without_sinks()
@@ -34,7 +37,7 @@ def with_outputs(config: Config, outputs: list[str]) -> Config:
             config, after = _measured(config, undrawn)
         elif render and not is_public(Entry(kind, kind, values)):
             # One branch for each style; and the page has its own, so that its buttons change nothing else.
-            branch = style, _ = render.values.get("style", _style_for(output, kind)), kind == "web"
+            branch = style, _ = render.values.get("style", _style_for(output, kind, cutouts)), kind == "web"
             if branch not in styled:
                 if styled:
                     config = config.with_stage("render", render.values, undrawn, sides=render.sides)
@@ -52,24 +55,38 @@ def with_outputs(config: Config, outputs: list[str]) -> Config:
 
 
 def with_crop(config: Config, values: dict[str, Any]) -> Config:
-    """A `crop` before each file and folder. With a colour, it is a cutout that is laid on that."""
-    sinks = [entry for entry in config if entry.kind in ("file", "folder")]
-    if not sinks:
+    """A `crop` before each file and folder. In a file that cannot be transparent, a cutout is on white."""
+    groups: dict[tuple[str, Any], list[Entry]] = {}
+    for sink in (entry for entry in config if entry.kind in ("file", "folder")):
+        above = str(sink.after)
+        needs_colour = config[above].build().draws_transparency and not _takes_transparency(sink)
+        groups.setdefault((above, values.get("colour") or ("white" if needs_colour else None)), []).append(
+            sink
+        )
+    if not groups:
         raise UserError("--crop and --canvas need a file or a folder as the output")
-    for above in dict.fromkeys(str(sink.after) for sink in sinks):
-        crop = Entry(free_name("crop", config), "crop", after=above).changed(values, "--crop or --canvas")
-        entries = [replace(e, after=crop.name) if e in sinks and e.after == above else e for e in config]
+    for (above, colour), sinks in groups.items():
+        crop = Entry(free_name("crop", config), "crop", after=above)
+        crop = crop.changed(values | ({"colour": colour} if colour else {}), "--crop or --canvas")
+        entries = [replace(entry, after=crop.name) if entry in sinks else entry for entry in config]
         entries.insert(entries.index(config[above]) + 1, crop)
         config = Config(tuple(entries))
     return config
 
 
-def _style_for(output: str, kind: str) -> str:
-    return (
-        "cutout"
-        if kind == "folder" or (kind == "file" and output.lower().endswith(_TRANSPARENT))
-        else "overlay"
-    )
+def _takes_transparency(entry: Entry) -> bool:
+    sink = entry.build()
+    assert isinstance(sink, Sink)
+    try:
+        sink.check_input(many_streams=False, transparent=True)
+    except UserError:
+        return False
+    return True
+
+
+def _style_for(output: str, kind: str, cutouts: bool) -> str:
+    is_cutout = kind == "folder" or (kind == "file" and (cutouts or output.lower().endswith(_TRANSPARENT)))
+    return "cutout" if is_cutout else "overlay"
 
 
 def _measured(config: Config, name: str) -> tuple[Config, str]:
@@ -91,6 +108,9 @@ def _sink_for(output: str) -> tuple[str, dict[str, Any]]:
         return ("camera", {}) if sys.platform == "linux" else ("web", {"for_call": True})
     if output.startswith(("tcp://", "ipc://")):
         return "send", {"address": output}
+    if is_url(output):
+        scheme = output.partition("://")[0]  # the rest may be a secret
+        raise UserError(f"--output cannot be a {scheme}:// address, only tcp:// or ipc://")
     if output.endswith(("/", os.sep)) or os.path.isdir(output):
         return "folder", {"path": output}
     return "jsonl" if output.lower().endswith(".jsonl") else "file", {"path": output}

@@ -22,4 +22,5 @@ def learn(
     with progress_bar() as advance:
         lesson = learning.learn(find_items(data), out.expanduser(), overwrite, advance)
     print("\n".join(lesson.account()))
-    print(f"See {out / 'report.html'}, and then: enhstream run {out / 'best.yaml'}")
+    advice = f", and then: enhstream run {out / 'best.yaml'}" if lesson.helps else "."
+    print(f"See {out / 'report.html'}{advice}")

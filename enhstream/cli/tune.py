@@ -55,4 +55,5 @@ def tune(
         raise
     for name, value in outcome.best.values.items():
         print(f"{name}: {value}  (was {outcome.trials[0].values[name]})")
-    print(*outcome.account(), f"See {out / study.REPORT}, and run {out / study.BEST}.", sep="\n")
+    advice = f", and run {out / study.BEST}" if outcome.is_better else ""
+    print(*outcome.account(), f"See {out / study.REPORT}{advice}.", sep="\n")

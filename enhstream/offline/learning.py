@@ -32,11 +32,21 @@ class Lesson:
     pictures: int
     shares_videos: bool
 
+    @property
+    def gain(self) -> Estimate:
+        return Estimate.of(
+            [after.iou - before.iou for before, after in zip(self.before, self.after, strict=True)]
+        )
+
+    @property
+    def helps(self) -> bool:
+        return self.gain.mean > self.gain.margin
+
     def account(self) -> list[str]:
         """The result in a few sentences, the verdict last."""
         before, after = ([score.iou for score in scores] for scores in (self.before, self.after))
-        gain = Estimate.of(np.subtract(after, before).tolist())
-        if gain.mean > gain.margin:
+        gain = self.gain
+        if self.helps:
             verdict = "Learning helps: run best.yaml."
         elif gain.mean < -gain.margin:
             verdict = "The default method does better on these pictures: keep to that, or label more."

@@ -29,7 +29,7 @@ class Crop(Stage):
         description="[width, height], which the subject and its margin are scaled to fit. A video needs one.",
     )
     colour: str | None = Field(
-        None, description="Behind a cutout, in place of transparency: `#RRGGBB` or a name."
+        None, description="Behind a cutout, or around any other picture but a mask: `#RRGGBB` or a name."
     )
 
     _stream: Stream = Stream()
@@ -66,11 +66,16 @@ class Crop(Stage):
                 log.warning("%s has no subject to crop to", self._stream.path or "the picture")
         margin = round(self.margin * max(width, height))
         size = np.array([width, height]) + 2 * margin
+        if self.colour and picture.shape[2:] == (3,):  # all beyond the margin is canvas
+            top, left = max(y - margin, 0), max(x - margin, 0)
+            picture = cv2.cvtColor(
+                picture[top : y + height + margin, left : x + width + margin], cv2.COLOR_RGB2RGBA
+            )
+            x, y = x - left, y - top
         if self.canvas:
             size = np.round(np.array(self.canvas) * (size / self.canvas).max()).astype(int)
         picture = _part(picture, x + (width - size[0]) // 2, y + (height - size[1]) // 2, *size)
-        is_cutout = picture.shape[2:] == (4,)
-        if self.colour and is_cutout:
+        if self.colour and picture.shape[2:] == (4,):
             picture = flatten(picture, tuple(np.ravel(colour_of(self.colour)).tolist()))  # type: ignore[arg-type]
         if self.canvas and picture.shape[2:] == (4,):  # or the black of clear pixels would darken the rim
             scaled = resized(cv2.cvtColor(picture, cv2.COLOR_RGBA2mRGBA), self.canvas[::-1])

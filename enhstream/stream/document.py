@@ -78,6 +78,17 @@ def _check_limits(text: str | bytes, origin: str) -> None:
             raise UserError(f"{origin}: more than the limit of {MAX_VALUES} values, counting aliases in full")
 
 
+def check_format(written: Any, known: int) -> None:
+    """Refuse a file's `format` unless it is this one, however that is typed."""
+    version = re.fullmatch(r"\s*([0-9]{1,9})(\.0*)?\s*", str(written))
+    if version and int(version[1]) > known:
+        raise UserError(f"format {written} needs a newer enhstream")
+    if not version or int(version[1]) != known:
+        raise UserError(
+            f"format cannot be {plain(written)!r:.80}: it is the file's version. Write format: {known}"
+        )
+
+
 def line_of(container: Any, key: Any) -> int | None:
     """The line of a key or index in a mapping or list that `read_yaml` returned."""
     position = (getattr(getattr(container, "lc", None), "data", None) or {}).get(key)

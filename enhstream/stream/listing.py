@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from enhstream.errors import UserError, suggest
-from enhstream.stream.document import line_of, plain, read_yaml
+from enhstream.stream.document import check_format, line_of, plain, read_yaml
 from enhstream.stream.entry import Entry, default_name, free_name
 from enhstream.stream.stage import Source
 
@@ -47,9 +47,11 @@ def parse_entries(document: Any, origin: str, using: tuple[Path, ...] = ()) -> l
     """`using` holds the files whose `use` has led here."""
     if not isinstance(document, Mapping):
         raise UserError(f"{origin}: a config starts with 'stages:', and lists the stages below it")
+    try:
+        check_format(document.get("format", FORMAT), FORMAT)
+    except UserError as error:
+        raise UserError(f"{_place(origin, document, 'format')}: {error}") from None
     _check_keys(document, origin, ("stages", "format"))
-    if document.get("format", FORMAT) != FORMAT:
-        raise UserError(f"{origin}: format {document['format']} needs a newer enhstream")
     items = document.get("stages")
     if not isinstance(items, list) or not items:
         raise UserError(f"{origin}: 'stages' must be a list, with one '- stage' to a line")

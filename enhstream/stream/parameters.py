@@ -1,7 +1,9 @@
 """Describe and validate a stage's parameters. Its pydantic fields are the only source."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
@@ -62,6 +64,10 @@ def _describe(name: str, field: dict[str, Any], required: bool, definitions: dic
     )
 
 
+def is_url(value: object) -> bool:
+    return isinstance(value, str) and bool(re.match(r"\s*[a-z][a-z0-9+.-]+://", value, re.IGNORECASE))
+
+
 class ParameterError(UserError):
     """A bad or unknown parameter; `parameter` lets the caller point at its line."""
 
@@ -71,9 +77,15 @@ class ParameterError(UserError):
 def validate[Model: BaseModel](model: type[Model], values: Mapping[str, Any]) -> Model:
     """Build `model` from a user's values, or say what is wrong with the first bad one."""
     try:
-        return model.model_validate(dict(values))
+        built = model.model_validate(dict(values))
     except ValidationError as invalid:
-        problem = min(invalid.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        problem: Any = min(invalid.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    else:
+        urls = (
+            name for name in values if isinstance(getattr(built, name, None), Path) and is_url(values[name])
+        )
+        if not (problem := next(({"loc": [name], "msg": "it is a URL, not a path"} for name in urls), None)):
+            return built
     name = str(problem["loc"][0]) if problem["loc"] else ""
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if name and name not in model.model_fields:

@@ -6,7 +6,7 @@ import pytest
 
 import enhstream
 from enhstream import Pipeline, StageError, UserError
-from enhstream.api.configs import configure, parse_settings
+from enhstream.api.configs import configure, for_method, parse_settings
 from enhstream.stream.listing import SHIPPED
 from tests.plugins import stage
 from tests.scenes import BLUE, disc, iou, painted, wall
@@ -156,6 +156,22 @@ def test_settings_may_be_a_list_as_on_the_command_line():
 def test_a_surplus_input_is_refused():
     with pytest.raises(UserError, match="2 inputs for 1 source"):
         configure("guided", input=["a.mp4", "b.mp4"])
+
+
+@pytest.mark.parametrize(("config", "side"), [("side-by-side", "right"), ("inset", "presenter")])
+def test_the_demo_stands_in_for_no_input_that_was_left_out(config, side):
+    with pytest.raises(UserError, match=f"the source '{side}' has no input"):
+        configure(config, input="a.mp4")
+    assert configure(config, input=["a.mp4", "demo"]) == configure(
+        config, input="a.mp4", settings=[f"{side}.source=demo"]
+    )
+
+
+@pytest.mark.parametrize("name", ["ncut", "kmeans", "quality"])
+def test_a_method_is_the_same_by_its_path_wherever_that_is(name, tmp_path):
+    copy = (SHIPPED / f"methods/{name}.yaml").copy(tmp_path / "mine.yaml")
+    assert configure(copy, input="a.mp4") == configure(name, input="a.mp4")
+    assert for_method(str(copy)) == for_method(name)
 
 
 def test_the_method_can_change_between_frames():

@@ -231,6 +231,29 @@ def test_a_folder_gives_cutouts_cropped_or_on_a_canvas():
     assert iou(picture[..., 2] > 127, disc(300, 150, 100, (300, 600))) > 0.93 and picture[5, 5, 0] > 250
 
 
+@pytest.mark.parametrize("crop", [{"canvas": [300, 200]}, {"margin": 0.3}])
+def test_one_jpeg_is_the_cutout_that_a_folder_gets(crop):
+    shop("a.png")
+    segment("shop", "out/", crop=crop, format="jpg")
+    segment("shop/a.png", ["a.jpg", "a.png"], crop=crop)
+    assert cv2.absdiff(cv2.imread("a.jpg"), cv2.imread("out/a.jpg")).mean() < 0.5
+    assert cv2.imread("a.png", cv2.IMREAD_UNCHANGED)[0, 0, 3] == 0
+
+
+def test_a_canvas_has_its_colour_around_any_style():
+    shop("a.png")
+    segment("shop/a.png", "a.png", render="blur", crop={"canvas": [300, 100], "colour": "#ffff00"})
+    row = cv2.imread("a.png", cv2.IMREAD_COLOR_RGB)[50]
+    assert (row[:98] == (255, 255, 0)).all() and (row[202:] == (255, 255, 0)).all()
+    assert (row[150] == BLUE).all() and row[102, 2] > 150
+
+
+@pytest.mark.parametrize("output", ["foo://127.0.0.1:1/live/", "HTTP://127.0.0.1:1/a.mp4", "file:///a.jsonl"])
+def test_a_url_that_no_sink_takes_is_no_path(output):
+    with pytest.raises(UserError, match=r"cannot be a .*:// address"):
+        segment("demo", output)
+
+
 @pytest.mark.parametrize("name", ["out.gif", "out.webp", "out.png"])
 def test_an_animation_keeps_its_delays_and_is_transparent(name):
     delays, subjects = [40, 200, 70, 500], [disc(100 + 20 * n, 90, 50) for n in range(4)]

@@ -12,6 +12,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from enhstream.api.configs import load
+from enhstream.cli.tune import tune as tune_command
 from enhstream.errors import UserError
 from enhstream.offline.datasets import Item, find_items
 from enhstream.offline.evaluation import evaluate
@@ -75,6 +76,14 @@ def test_a_parameter_without_effect_gains_nothing(tmp_path, data):
     assert outcome.best.trial == 0
     report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert "No trial beat the start" in report and "Tuned" not in report and 'alt="after"' not in report
+    assert "enhstream run" not in report
+
+
+@pytest.mark.parametrize(("parameter", "is_better"), [("threshold.gain", False), ("threshold.level", True)])
+def test_best_yaml_is_advised_only_if_it_is_better(tmp_path, data, parameter, is_better, capsys):
+    file = write_search(tmp_path, parameters=[parameter], format="1")
+    tune_command(data, tmp_path / "out", str(file), trials=9, jobs=1)
+    assert ("and run" in capsys.readouterr().out.splitlines()[-1]) == is_better
 
 
 def test_held_out_items_do_not_guide_the_search(tmp_path, data):

@@ -25,6 +25,27 @@ def test_each_part_is_measured_in_input_pixels():
     )
 
 
+@pytest.mark.parametrize(("video", "indices"), [("help", (3, 53)), ("thanks", (43,)), ("milk", (48,))])
+def test_the_palm_of_a_lowered_hand_is_not_on_the_elbow(shared, video, indices):
+    pipeline = enhstream.Pipeline.from_config("hand", input=shared / f"data/talkers/videos/{video}.mp4")
+    with pipeline.frames(limit=max(indices) + 1) as frames:
+        arms = [frame.info["parts"][0] for frame in frames if frame.index in indices]
+    assert [arm["palm"][1] > arm["box"][1] + 0.6 * arm["box"][3] for arm in arms] == [True] * len(indices)
+
+
+@pytest.mark.parametrize("pivot", [0, 1])
+def test_the_hand_is_the_end_that_swings_and_stays_so_at_rest(pivot):
+    arm = np.zeros((60, 80), bool)
+    arm[20:, 36:44] = True
+    rest = np.indices(arm.shape, np.float32)[::-1].transpose(1, 2, 0)
+    swung = rest + np.abs(rest[..., 1:] - (20, 59)[pivot]) * np.float32([0.1, 0])
+    frames = [
+        (wall(arm.shape), {"mask": arm, "labels": arm * 1, "flow": flow}) for flow in (swung, rest, rest)
+    ]
+    rows = [frame.info["parts"][0]["palm"][1] for frame in through(["measure"], frames)]
+    assert rows == pytest.approx([(56, 23)[pivot]] * 3, abs=2)
+
+
 def test_an_empty_mask_has_no_parts():
     (frame,) = through(["align", "upscale", "measure"], [(wall(), {"scores": np.zeros((6, 8), np.float32)})])
     assert frame.info["parts"] == []

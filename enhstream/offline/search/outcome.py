@@ -40,6 +40,12 @@ class Outcome:
         pairs = zip(*map(self.plan.objective.each, (self.before, self.after)), strict=True)
         return [after - before for before, after in pairs]
 
+    @property
+    def is_better(self) -> bool:
+        """Whether `best.yaml` beats the start on held-out items, by more than noise."""
+        gain = Estimate.of(self.gains)
+        return not self.is_the_start and gain.mean > gain.margin
+
     def account(self) -> list[str]:
         """The result in a few sentences, the verdict last."""
         before, after = (
@@ -59,7 +65,7 @@ class Outcome:
             verdict = (
                 "The gain is within noise: these data do not show that best.yaml is better than the start."
             )
-        elif gain.mean > 0:
+        elif self.is_better:
             verdict = "The gain is larger than the noise: run best.yaml."
         else:
             verdict = "The tuned config is worse on held-out data: keep the starting one."

@@ -14,7 +14,7 @@ from enhstream.offline.scoring import leading_to_score
 from enhstream.offline.search.objective import Objective
 from enhstream.offline.search.space import Choice, Range, Space
 from enhstream.stream.config import Config
-from enhstream.stream.document import line_of, plain, read_yaml
+from enhstream.stream.document import check_format, line_of, plain, read_yaml
 from enhstream.stream.entry import Entry
 from enhstream.stream.listing import split_address
 from enhstream.stream.parameters import Parameter, ParameterError, parameters, validate
@@ -27,7 +27,7 @@ class Options(BaseModel):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    format: Literal[1] = 1
+    format: Any = 1
     pipeline: str
     set: dict[str, Any] | None = None
     parameters: Any
@@ -74,6 +74,8 @@ def read_plan(path: Path, settings: Mapping[str, Any] | None = None, **options: 
     document = read_yaml(path)
     if not isinstance(document, Mapping) or "stages" in document:
         raise UserError(f"{path}: a search file has 'pipeline: CONFIG', and 'parameters:' to vary in it")
+    with _at(path, document, "format"):
+        check_format(document.get("format", 1), 1)
     written = _model(Options, path, document)
     given = {name: value for name, value in options.items() if value is not None}
     chosen = validate(Options, {**dict(written), **given})

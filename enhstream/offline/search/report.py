@@ -26,7 +26,8 @@ def _body(outcome: Outcome) -> Iterator[str]:
     yield html.text("h1", f"Parameter search: {plan.options.pipeline}")
     yield html.text("p", " ".join(facts))
     yield f"<p>{html.text('strong', verdict)}</p>"
-    yield html.text("pre", "enhstream run best.yaml --input YOUR_INPUT")
+    if outcome.is_better:
+        yield html.text("pre", "enhstream run best.yaml --input YOUR_INPUT")
     rows = [_figures("Start", outcome.before), _figures("Tuned", outcome.after)][: 2 - outcome.is_the_start]
     yield html.table(("Held out", "IoU", "Flicker", "ms a frame"), rows)
     yield html.text("p", f"Scored by {PROTOCOLS[plan.objective.protocol]}.")
