@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from enhstream.api.outputs import with_crop, with_outputs
+from enhstream.api.pictures import Pictures, is_picture
 from enhstream.api.privacy import with_room_hidden
 from enhstream.errors import UserError, suggest
 from enhstream.stages.subject.choice import NO_CHOICE
 from enhstream.stream import registry
 from enhstream.stream.config import Config
 from enhstream.stream.document import parse_yaml
-from enhstream.stream.entry import Entry, free_name
+from enhstream.stream.entry import Entry, entry_of, free_name
 from enhstream.stream.listing import locate, shipped, split_address
 from enhstream.stream.stage import Sink, Source
 
@@ -22,11 +23,14 @@ DEFAULT_METHOD = "guided"
 CHOICES = ("box", "points", "not_points", "first_mask", "choices")
 
 PathLike = str | os.PathLike[str]
-ConfigLike = Config | Mapping[str, Any] | PathLike
+ConfigLike = Config | Mapping[str, Any] | list[Any] | PathLike
+Inputs = PathLike | Iterable[Any] | None
+"""One input or a list of them. Each is a name, or an iterable of pictures."""
 
 
 def load(config: ConfigLike) -> Config:
-    """A config from a path, a shipped name or a dict of the YAML's shape."""
+    """A config from a path, a shipped name, a dict of the YAML's shape, or its list of stages."""
+    config = {"stages": config} if isinstance(config, list) else config
     if isinstance(config, Config | Mapping):
         return config if isinstance(config, Config) else Config.parse(config)
     loaded = Config.read(locate(config))
@@ -74,7 +78,7 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
 def configure(
     config: ConfigLike,
     *,
-    input: PathLike | Sequence[PathLike] | None = None,
+    input: Inputs = None,
     outputs: PathLike | Sequence[PathLike] | None = None,
     settings: Mapping[str, Any] | Iterable[str] | None = None,
     render: str | None = None,
@@ -82,14 +86,14 @@ def configure(
     **options: Any,
 ) -> Config:
     """`config` with other sources, other sinks and other parameters. Options that are None are not given."""
-    config = _with_inputs(load(config), _listed(input))
+    config = _with_inputs(load(config), inputs := _each_input(input))
     settings = settings if isinstance(settings, Mapping) else parse_settings(_listed(settings))
     # The sinks for `outputs` depend on the style, and may have settings of their own.
     early = {entry.name for entry in (config.without_sinks() if outputs else config)}
     for address in (address for address in settings if split_address(address)[0] in early):
         config = config.with_setting(address, settings[address], f"--set {address}")
-    if input:
-        _refuse_stand_ins(config, len(_listed(input)), settings)
+    if inputs:
+        _refuse_stand_ins(config, len(inputs), settings)
     if crop is not None and not (outputs or any("style" in e.values for e in config if e.kind == "render")):
         render = render or "cutout"
     if render:
@@ -148,7 +152,19 @@ def _listed(values: Any) -> list[str]:
     return [] if values is None else [str(value) for value in (values if several else [values])]
 
 
-def _with_inputs(config: Config, inputs: list[str]) -> Config:
+def _each_input(given: Inputs) -> list[str | Pictures]:
+    if given is None or isinstance(given, str | int | os.PathLike):
+        return _listed(given)  # type: ignore[return-value]
+    if is_picture(given):
+        return [Pictures.of([given])]
+    if not isinstance(given, Iterable):
+        raise UserError(f"an input is a name, or an iterable of pictures, but not a {type(given).__name__}")
+    if isinstance(given, list | tuple) and not (given and is_picture(given[0])):
+        return [one for item in given for one in _each_input(item)]
+    return [Pictures.of(given)]
+
+
+def _with_inputs(config: Config, inputs: list[str | Pictures]) -> Config:
     """The first input is the clock's, and any others go to the side sources in their order."""
     sources = [config.source, *config.sources[:-1]]
     if len(inputs) > len(sources):
@@ -159,8 +175,11 @@ def _with_inputs(config: Config, inputs: list[str]) -> Config:
     for entry, source in zip(sources, inputs, strict=False):
         if not issubclass(entry.cls, Source):
             raise entry.error("a config with sinks starts with a source. Put '- capture' above it")
-        capture = entry if "source" in entry.cls.model_fields else Entry(entry.name, "capture")
-        config = config.with_entry(capture.changed({"source": source}))
+        if isinstance(source, Pictures):
+            config = config.with_entry(replace(entry_of(source), name=entry.name))
+        else:
+            capture = entry if "source" in entry.cls.model_fields else Entry(entry.name, "capture")
+            config = config.with_entry(capture.changed({"source": source}))
     return config
 
 

@@ -1,25 +1,17 @@
-"""Turn what Python callers hand over into frames and commands."""
+"""Turn what Python callers hand over into commands."""
 
 import os
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from numbers import Integral
 
 import numpy as np
 
 from enhstream.errors import UserError
-from enhstream.media.arrays import as_picture
 from enhstream.media.masks import read_mask
 from enhstream.stages.subject.choice import Select
-from enhstream.stream.frame import Frame
 
 Points = Iterable[Sequence[float]]
 MaskLike = np.ndarray | str | os.PathLike[str]
-
-
-def as_frame(picture: np.ndarray, index: int = 0, time: Fraction = Fraction(0)) -> Frame:
-    image, opacity = as_picture(picture)
-    return Frame(image, index, time, layers={} if opacity is None else {"opacity": opacity})
 
 
 def as_selection(

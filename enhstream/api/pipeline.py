@@ -1,23 +1,22 @@
 """A pipeline as Python programs use it."""
 
 import signal
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from fractions import Fraction
 from typing import Any, Self
 
-import numpy as np
-
 from enhstream.api import configs
-from enhstream.api.inputs import MaskLike, Points, as_frame, as_selection
+from enhstream.api.frames import Frames, Tap
+from enhstream.api.inputs import MaskLike, Points, as_selection
 from enhstream.api.interrupts import on_interrupt
-from enhstream.api.tap import Tap
+from enhstream.api.pictures import PictureLike, as_frame
 from enhstream.errors import UserError
 from enhstream.stages.subject.choice import NO_CHOICE, takes_selection
 from enhstream.stream.commands import Command, Reset, Set
 from enhstream.stream.config import Config
 from enhstream.stream.document import plain
+from enhstream.stream.entry import entry_of, objects_of
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.listing import split_address
 from enhstream.stream.runner import Runner
@@ -50,13 +49,13 @@ class Pipeline:
         cls,
         config: configs.ConfigLike,
         *,
-        input: configs.PathLike | Sequence[configs.PathLike] | None = None,
+        input: configs.Inputs = None,
         outputs: configs.PathLike | Sequence[configs.PathLike] = (),
         settings: Mapping[str, Any] | Sequence[str] | None = None,
         render: str | None = None,
         **options: Any,
     ) -> Self:
-        """`config` is a path, a shipped name or a dict. The rest are the options of `enhstream run`."""
+        """`config` is a path, a shipped name, a dict or a list. The rest are options of `enhstream run`."""
         return cls(
             configs.configure(
                 config, input=input, outputs=outputs, settings=settings, render=render, **options
@@ -82,39 +81,31 @@ class Pipeline:
         """Begin `run` in the background, and return at once."""
         return self._started(self._new_runner(self.config, limit))
 
-    @contextmanager
-    def frames(self, limit: int | None = None) -> Iterator[Iterator[Frame]]:
-        """Run with the caller's loop in place of the sinks. Leaving the block stops the run."""
-        config = self.config.without_sinks().with_stage(f"{Tap.__module__}:Tap", {}, self.config.last.name)
-        tap = Tap()
-        runner = self._new_runner(config, limit, {config.entries[-1].name: tap})
-        outcome = self._started(runner)
-        outcome.add_done_callback(lambda _: tap.release())
+    def frames(self, limit: int | None = None) -> Frames:
+        """Run with the caller's loop in place of the sinks. Leaving the loop, or its block, stops the run."""
 
-        def loop() -> Iterator[Frame]:
-            yield from tap.frames()
-            for failure in outcome.result().failures:
-                raise UserError(failure)
+        def start(tap: Tap) -> Future[Stats]:
+            config = self.config.without_sinks().with_stage(
+                entry_of(tap).kind, {}, self.config.last.name, made=tap
+            )
+            return self._started(self._new_runner(config, limit))
 
-        try:
-            yield loop()
-        finally:
-            runner.stop()
-            tap.release()
-            wait([outcome])
+        return Frames(start, self.stop)
 
-    def step(self, picture: np.ndarray, time: float | Fraction | None = None) -> Frame | None:
+    def step(self, picture: PictureLike, time: float | Fraction | None = None) -> Frame | None:
         """Take the next RGB picture of the caller's own video through the stages, in this thread.
 
         `time` is in seconds; the default is 30 frames a second. Another size begins a new stream.
         The result is None only if a stage drops the frame.
         """
         if self._walker is None:
-            self._walker = Walker(self.config, self.config.feeding(self.config.last.name)).__enter__()
-        shape = np.shape(picture)[:2]
+            entries = self.config.feeding(self.config.last.name)
+            self._walker = Walker(self.config, entries, own=objects_of(entries)).__enter__()
+        frame = as_frame(picture)
+        shape = frame.image.shape
         index = self._last[0] + 1 if self._last and self._last[1] == shape else 0
         moment = index / STEP_RATE if time is None else Fraction(time).limit_denominator(1_000_000)
-        frame = as_frame(picture, index, moment)
+        frame = frame.altered(index=index, time=moment)
         if index == 0:
             self._walker.walk(Stream(rate=STEP_RATE))
         self._last = index, shape
@@ -180,12 +171,12 @@ class Pipeline:
         self._outcome = runner.start()
         return self._outcome
 
-    def _new_runner(self, config: Config, limit: int | None, own: Mapping[str, Tap] | None = None) -> Runner:
+    def _new_runner(self, config: Config, limit: int | None) -> Runner:
         if self._running:
             raise UserError("this pipeline is already running")
         if limit is not None and limit < 1:
             raise UserError(f"limit cannot be {limit}: it should be at least 1")
-        self._runner, self._outcome = Runner(config, limit, self._take_commands(), own), None
+        self._runner, self._outcome = Runner(config, limit, self._take_commands()), None
         return self._runner
 
     def _command(self, command: Command) -> None:

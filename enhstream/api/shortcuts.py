@@ -5,10 +5,9 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
-import numpy as np
-
 from enhstream.api import configs
-from enhstream.api.inputs import MaskLike, Points, as_frame, as_selection
+from enhstream.api.inputs import MaskLike, Points, as_selection
+from enhstream.api.pictures import PictureLike, as_frame
 from enhstream.errors import UserError
 from enhstream.stages.subject.choice import NO_CHOICE, takes_selection
 from enhstream.stream.entry import Entry
@@ -40,7 +39,7 @@ def read(source: str | os.PathLike[str], **options: Any) -> Generator[Frame]:
 
 
 def segment(
-    picture: np.ndarray | str | os.PathLike[str],
+    picture: PictureLike | str | os.PathLike[str],
     method: str = configs.DEFAULT_METHOD,
     *,
     box: Sequence[float] | None = None,
@@ -51,12 +50,13 @@ def segment(
     settings: Mapping[str, Any] | None = None,
     **parameters: Any,
 ) -> Frame:
-    """Find the subject of one picture: an RGB array, or a file. The result has `mask` and `alpha`.
+    """Find the subject of one picture: a file, its bytes, an RGB array or a Pillow image.
 
     `method` names a shipped config. Each of `parameters` goes to the `segment` stage if it has that one, and
-    else to the one stage that does, as `size` goes to `resize`; `settings` name their stage. With a `render`
-    style, the result has a `picture`.
+    else to the one stage that does, as `size` goes to `resize`; `settings` name their stage. The result has
+    `mask` and `alpha`, and with a `render` style a `picture`.
 
+    >>> import numpy as np
     >>> picture = np.zeros((40, 60, 3), np.uint8)
     >>> picture[10:30, 20:40] = 200
     >>> int(segment(picture, method="ncut", size=60).mask.sum())

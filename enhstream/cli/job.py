@@ -40,7 +40,7 @@ def carry_out(
             )
     for failure in stats.failures:
         say(f"error: {failure}")
-    say(_summary(stats))
+    say(str(stats))
     raise typer.Exit(INTERRUPTED if stats.interrupted else 1 if stats.failures else 0)
 
 
@@ -87,19 +87,3 @@ def _save(stats: Stats, path: Path | None) -> None:
             path.write_text(json.dumps(stats.summary(), indent=2) + "\n", encoding="utf-8")
     except OSError as error:
         raise StageError(f"{path}: {error.strerror}") from None
-
-
-def _summary(stats: Stats) -> str:
-    figures = stats.summary()
-    parts = [f"{stats.frames} frame{'s' * (stats.frames != 1)} in {figures['seconds']:.2f} s"]
-    if stats.frames > 1:
-        parts.append(f"{figures['fps']:.1f} fps")
-    if stats.unwatched:
-        parts.append(f"{stats.unwatched} skipped while nobody watched")
-    if stats.dropped:
-        parts.append(f"{stats.dropped} dropped")
-    parts += [f"{count} dropped by '{stage}'" for stage, count in stats.dropped_by.items()]
-    if stats.failures:
-        parts.append(f"{len(stats.failures)} failed")
-    notice = f"; {stats.notice}" if stats.notice else ""
-    return f"{'Interrupted' if stats.interrupted else 'Done'}: {', '.join(parts)}{notice}"

@@ -1,13 +1,15 @@
 """One stage of a config."""
 
+import threading
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from enhstream.errors import UserError
 from enhstream.stream import registry
 from enhstream.stream.document import plain
-from enhstream.stream.parameters import ParameterError, validate
+from enhstream.stream.parameters import ParameterError, assign, validate
 from enhstream.stream.stage import DECLARATIONS, Stage
 
 
@@ -24,6 +26,8 @@ class Entry:
     """For each of its side inputs, the stage that is sampled."""
     places: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Where each value was written, and under "" the stage itself, for error messages."""
+    made: Stage | type[Stage] | None = field(default=None, compare=False)
+    """The object or the class that a Python program gave in place of a name."""
 
     def error(self, problem: object, key: str = "") -> UserError:
         place = self.places.get(key, self.places.get(""))
@@ -31,6 +35,8 @@ class Entry:
 
     @property
     def cls(self) -> type[Stage]:
+        if self.made:
+            return type(self.made) if isinstance(self.made, Stage) else self.made
         method = self.values.get("method") if registry.methods(self.kind) else None
         try:
             return registry.find(self.kind, None if method is None else str(method))
@@ -48,7 +54,9 @@ class Entry:
         if registry.methods(self.kind):
             values.pop("method", None)
         try:
-            stage = validate(cls, values)
+            stage = (
+                self.applied_to(_copy(self.made)) if isinstance(self.made, Stage) else validate(cls, values)
+            )
         except ParameterError as error:
             raise self.error(error, error.parameter) from None
         except Exception as error:
@@ -57,6 +65,36 @@ class Entry:
             if isinstance(text := getattr(stage, declaration), str):
                 raise self.error(f'`{declaration}` should be a tuple. Write ("{text}",), with the comma')
         return stage
+
+    def applied_to(self, stage: Stage) -> Stage:
+        """Ready a program's own object for a run, with the parameters that have been changed here."""
+        stage._stopping = threading.Event()
+        assign(stage, {name: value for name, value in self.values.items() if name in self.places})
+        return stage
+
+
+def entry_of(made: Stage | type[Stage]) -> Entry:
+    """An entry for a stage object or class, under its registered name if it has one."""
+    cls = type(made) if isinstance(made, Stage) else made
+    path = f"{cls.__module__}:{cls.__name__}"
+    kinds = (name for name, point in registry.installed().items() if point.value == path and "." not in name)
+    kind = next((name for name in kinds if not registry.methods(name)), path)
+    values = {name: getattr(made, name) for name in made.model_fields_set} if isinstance(made, Stage) else {}
+    return Entry(default_name(kind), kind, values, made=made)
+
+
+def objects_of(entries: Iterable[Entry]) -> dict[str, Stage]:
+    """The program's own objects by name. One that stands in several places runs in the first."""
+    firsts = {id(e.made): (e, e.made) for e in reversed(list(entries)) if isinstance(e.made, Stage)}
+    return {entry.name: entry.applied_to(stage) for entry, stage in firsts.values()}
+
+
+def _copy(stage: Stage) -> Stage:
+    """With containers of its own, so that what it forgets, the original does not."""
+    twin = copy(stage)
+    for place in (twin.__pydantic_private__ or {}, twin.__dict__):
+        place.update({name: copy(one) for name, one in place.items() if isinstance(one, list | dict | set)})
+    return twin
 
 
 def own_sources(stage: Stage) -> dict[str, Entry]:

@@ -79,7 +79,7 @@ class Feeder:
         """Every branch has finished the oldest frame in flight."""
         with self._changed:
             captured, again = self._in_flight.popleft()
-            self.stats.add(captured, receipts, counts=not again)
+            self.stats.add(captured, receipts, frames=int(not again))
             self._spend()
             self._changed.notify_all()
 

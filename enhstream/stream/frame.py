@@ -1,5 +1,6 @@
 """What flows through a pipeline: a stream's beginning, its frames and its end."""
 
+import io
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -107,6 +108,17 @@ class Frame:
     def __repr__(self) -> str:
         height, width = self.image.shape[:2]
         return f"<Frame {self.index} at {float(self.time):.3f} s, {width}×{height}, {sorted(self.layers)}>"
+
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows: the picture, or else the subject cut out."""
+        from PIL import Image
+
+        shown = Image.fromarray(self.picture)
+        if "picture" not in self and "alpha" in self:
+            shown.putalpha(Image.fromarray(self.alpha))
+        shown.thumbnail((800, 800))
+        shown.save(file := io.BytesIO(), "png")
+        return file.getvalue()
 
     @property
     def mask(self) -> np.ndarray:

@@ -8,8 +8,8 @@ from typing import Any
 
 from enhstream.errors import UserError, suggest
 from enhstream.stream.document import check_format, line_of, plain, read_yaml
-from enhstream.stream.entry import Entry, default_name, free_name
-from enhstream.stream.stage import Source
+from enhstream.stream.entry import Entry, default_name, entry_of, free_name
+from enhstream.stream.stage import Source, Stage
 
 FORMAT = 1
 MAX_STAGES = 256
@@ -58,7 +58,7 @@ def parse_entries(document: Any, origin: str, using: tuple[Path, ...] = ()) -> l
     entries: list[Entry] = []
     for index, item in enumerate(items):
         place = _place(origin, items, index)
-        if isinstance(item, Mapping) and "use" in item:
+        if isinstance(item, Mapping) and "use" in item and not _is_made(item["use"]):
             _check_keys(item, origin, ("use", "set", "after", "worker"))
             _splice(entries, _used(item, place, using), item.get("after"), item.get("worker"))
         else:
@@ -69,13 +69,16 @@ def parse_entries(document: Any, origin: str, using: tuple[Path, ...] = ()) -> l
 
 
 def _entry(item: Any, place: str, origin: str, above: list[Entry]) -> Entry:
-    if isinstance(item, str):
-        item = {item: None}
-    if not isinstance(item, Mapping) or len(item) != 1:
+    if isinstance(item, str) or _is_made(item):
+        kind, written = item, None
+    elif isinstance(item, Mapping) and "use" in item:  # an object cannot be a key
+        kind, written = item["use"], {key: value for key, value in item.items() if key != "use"}
+    elif isinstance(item, Mapping) and len(item) == 1:
+        ((kind, written),) = item.items()
+    else:
         raise UserError(
             f"{place}: write '- stage' or '- stage: {{key: value}}', or indent its parameters more"
         )
-    ((kind, written),) = item.items()
     written = {} if written is None else written
     if not isinstance(written, Mapping):
         raise UserError(f"{place}: write the parameters of '{kind}' as {{key: value, ...}}")
@@ -86,11 +89,19 @@ def _entry(item: Any, place: str, origin: str, above: list[Entry]) -> Entry:
             f"{place}: write side inputs as with: {{INPUT: STAGE}}, such as {{background: beach}}"
         )
     places = {str(key): _place(origin, written, key) for key in written if line_of(written, key)}
-    name, sides = (
-        name or free_name(default_name(str(kind)), above),
-        {str(k): str(v) for k, v in sides.items()},
+    bare = entry_of(kind) if _is_made(kind) else Entry(default_name(str(kind)), str(kind))
+    return replace(
+        bare.changed(values),
+        name=name or free_name(bare.name, above),
+        after=after,
+        worker=worker,
+        sides={str(side): str(sampled) for side, sampled in sides.items()},
+        places={"": place, **dict.fromkeys(values, place), **places},
     )
-    return Entry(name, str(kind), values, after, worker, sides, {"": place, **places})
+
+
+def _is_made(item: object) -> bool:
+    return isinstance(item, Stage) or (isinstance(item, type) and issubclass(item, Stage))
 
 
 def _append(entries: list[Entry], entry: Entry) -> None:

@@ -79,13 +79,26 @@ def validate[Model: BaseModel](model: type[Model], values: Mapping[str, Any]) ->
     try:
         built = model.model_validate(dict(values))
     except ValidationError as invalid:
-        problem: Any = min(invalid.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-    else:
-        urls = (
-            name for name in values if isinstance(getattr(built, name, None), Path) and is_url(values[name])
-        )
-        if not (problem := next(({"loc": [name], "msg": "it is a URL, not a path"} for name in urls), None)):
-            return built
+        raise _refusal(model, values, invalid.errors()) from None
+    for name, value in values.items():
+        if isinstance(getattr(built, name, None), Path) and is_url(value):
+            raise _refusal(model, values, [{"loc": [name], "msg": "it is a URL, not a path"}])
+    return built
+
+
+def assign(stage: Stage, values: Mapping[str, Any]) -> None:
+    """As `validate`, for an object that is there already."""
+    for name, value in values.items():
+        if name not in type(stage).model_fields:
+            raise _refusal(type(stage), values, [{"loc": [name], "msg": ""}])
+        try:
+            setattr(stage, name, value)
+        except ValidationError as invalid:
+            raise _refusal(type(stage), values, invalid.errors()) from None
+
+
+def _refusal(model: type[BaseModel], values: Mapping[str, Any], problems: list[Any]) -> ParameterError:
+    problem = min(problems, key=lambda problem: problem.get("type") != "extra_forbidden")
     name = str(problem["loc"][0]) if problem["loc"] else ""
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if name and name not in model.model_fields:
@@ -96,4 +109,4 @@ def validate[Model: BaseModel](model: type[Model], values: Mapping[str, Any]) ->
         reason = f"the parameter '{name}' is required"
     error = ParameterError(reason)
     error.parameter = name
-    raise error
+    return error

@@ -15,6 +15,7 @@ from enhstream.errors import StageError, UserError, blame
 from enhstream.stream import registry
 from enhstream.stream.commands import Command, Request, Set
 from enhstream.stream.config import Config
+from enhstream.stream.entry import objects_of
 from enhstream.stream.feeder import Feeder
 from enhstream.stream.host import RUNNER, Edge, Host, send_on
 from enhstream.stream.link import Link
@@ -47,7 +48,7 @@ class Runner:
         self.started = threading.Event()
         """Set once every stage is open, or once the run is over."""
         self._shown = config.build()
-        self._running = {**config.build(), **(own or {})}
+        self._running = {**config.build(), **objects_of(config.below(config.source.name)), **(own or {})}
         source = self._running[config.source.name]
         assert isinstance(source, Source)
         if threading.current_thread() is threading.main_thread():

@@ -35,6 +35,8 @@ class Stats:
         """Malformed or oversized messages from other hosts."""
         self.failures: list[str] = []
         """Why single streams failed, such as the bad files of a folder."""
+        self.skipped: Counter[str] = Counter()
+        """How many of a folder's entries were left alone, by the reason."""
         self.notice: str | None = None
         """What a stage had to say of the last frame, such as that the subject is lost."""
         self.interrupted = False
@@ -43,10 +45,10 @@ class Stats:
         self._samples: deque[_Sample] = deque(maxlen=KEPT)
         self._lock = threading.Lock()
 
-    def add(self, captured: float, receipts: Iterable[Packet], counts: bool = True) -> None:
+    def add(self, captured: float, receipts: Iterable[Packet], frames: int = 1) -> None:
         """Count a frame that was captured at that `perf_counter` time, and that each branch has finished.
 
-        One that is only computed again has times, but does not count.
+        It may stand for several `frames`, or for none if it is only computed again.
         """
         now, receipts = perf_counter(), list(receipts)
         if error := next((receipt.error for receipt in receipts if receipt.error), None):
@@ -54,10 +56,10 @@ class Stats:
             return
         stage_ms = {name: ms for receipt in receipts for name, ms in receipt.frame.info["ms"].items()}
         with self._lock:
-            if counts:
+            if frames:
                 self.dropped_by.update({receipt.dropped_by for receipt in receipts} - {""})
                 self._started, self._finished = self._started or captured, now
-                self.frames += 1
+                self.frames += frames
             self.notice = next(filter(None, (receipt.frame.info.get("notice") for receipt in receipts)), None)
             self._samples.append(_Sample(now, 1000 * (now - captured), stage_ms))
 
@@ -65,6 +67,27 @@ class Stats:
     def seconds(self) -> float:
         """From the first frame's capture until the last one finished."""
         return self._finished - self._started
+
+    def __str__(self) -> str:
+        parts = [f"{self.frames} frame{'s' * (self.frames != 1)} in {self.seconds:.2f} s"]
+        if self.frames > 1:
+            parts.append(f"{self.summary()['fps']:.1f} fps")
+        counts = {
+            "skipped while nobody watched": self.unwatched,
+            "dropped": self.dropped,
+            **{f"dropped by '{stage}'": count for stage, count in self.dropped_by.items()},
+            "failed": len(self.failures),
+            **{f"skipped ({why})": count for why, count in self.skipped.items()},
+        }
+        parts += [f"{count} {what}" for what, count in counts.items() if count]
+        notice = f"; {self.notice}" if self.notice else ""
+        return f"{'Interrupted' if self.interrupted else 'Done'}: {', '.join(parts)}{notice}"
+
+    def __repr__(self) -> str:
+        figures = self.summary()
+        latency = "Latency: {p50:.1f} ms, and under {p95:.1f} ms for 95%".format(**figures["latency_ms"])
+        stages = (f"  {name:14}{ms:7.2f} ms" for name, ms in figures["stages_ms"].items())
+        return "\n".join([str(self), *self.failures, latency, *stages])
 
     def summary(self, recent: bool = False) -> dict[str, Any]:
         """The figures as JSON-able data: of the whole run, or with rates and times of the last seconds."""
@@ -84,6 +107,7 @@ class Stats:
             "dropped": self.dropped,
             "unwatched": self.unwatched,
             "dropped_by": dropped_by,
+            "skipped": dict(self.skipped),
             "rejected": self.rejected,
             "notice": self.notice,
             "seconds": round(self.seconds, 3),

@@ -1,6 +1,6 @@
 """Run a config's stages in the caller's thread."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from typing import Self
 
@@ -12,7 +12,7 @@ from enhstream.stream.node import Message, Node, Reread
 from enhstream.stream.packet import Packet
 from enhstream.stream.runner import Runner
 from enhstream.stream.sides import Sides
-from enhstream.stream.stage import Sink
+from enhstream.stream.stage import Sink, Stage
 
 
 class Walker:
@@ -23,8 +23,17 @@ class Walker:
         masks = [walker.process(frame).frame.mask for frame in frames]
     """
 
-    def __init__(self, config: Config, entries: Iterable[Entry], reread: Reread | None = None) -> None:
-        """`reread` serves `Stage.replayed`, for streams that are not those of the config's own source."""
+    def __init__(
+        self,
+        config: Config,
+        entries: Iterable[Entry],
+        reread: Reread | None = None,
+        own: Mapping[str, Stage] | None = None,
+    ) -> None:
+        """`reread` serves `Stage.replayed`, for streams that are not those of the config's own source.
+
+        `own` gives ready-made objects for some stages.
+        """
         entries = list(entries)
         is_whole = (
             any(issubclass(e.cls, Sink) for e in entries) and entries == config.below(config.source.name)[1:]
@@ -34,7 +43,9 @@ class Walker:
         for entry in entries:
             above = (e.name for e in reversed(config.path_to(entry.name)) if e.name in self.nodes)
             self._above[entry.name] = next(above, "")
-            self.nodes[entry.name] = Node(config, entry.name, entry.build(), is_whole, reread)
+            self.nodes[entry.name] = Node(
+                config, entry.name, (own or {}).get(entry.name) or entry.build(), is_whole, reread
+            )
         self._sampled = {name: list(config[name].sides.values()) for name in self.nodes}
         self._sides = Sides(config, self.nodes, Runner)
         self._opened = ExitStack()

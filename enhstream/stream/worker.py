@@ -27,6 +27,10 @@ GRACE_SECONDS = 1.0
 
 class Worker:
     def __init__(self, name: str, config: Config, folder: str) -> None:
+        for entry in config:
+            is_local = entry.cls.__module__ == "__main__" or "<locals>" in entry.cls.__qualname__
+            if entry.made and (is_local or (entry.worker and entry.made is not entry.cls)):
+                raise entry.error("a worker cannot have this object; name its class as 'module:Class'")
         self.name = name
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, name],
