@@ -26,6 +26,8 @@ class Layer(NamedTuple):
     outdated_by: str = ""
     """A stage that makes that layer afresh, without reading it, removes this one."""
     sets_working_size: bool = False
+    twin: str = ""
+    """That layer, or the image, at more bits. A stage that changes only the other removes this one."""
 
     def fitted(self, array: np.ndarray, image: Shape, working: Collection[Shape] = ()) -> np.ndarray:
         """`array` as this layer. Raises ValueError with what it is and what was wanted.
@@ -67,12 +69,15 @@ LAYERS = {
     "alpha": Layer(np.uint8, "input"),
     "mask": Layer(np.bool_, "input"),
     "picture": Layer(np.uint8, "own", ((), (3,), (4,))),
+    "deep_image": Layer(np.uint16, "input", ((3,),), twin="image"),
+    "deep_picture": Layer(np.uint16, "own", ((3,), (4,)), twin="picture"),
 }
 
 BUILT_IN_INFO = (
     "captured",
     "ms",
     "duration",
+    "deep_colours",
     "cut",
     "cuts",
     "camera",

@@ -12,7 +12,7 @@ from enhstream.stream.entry import Entry, free_name
 from enhstream.stream.parameters import is_url
 from enhstream.stream.stage import Sink
 
-_TRANSPARENT = (".png", ".apng", ".webp", ".gif", ".webm", ".mov")
+_TRANSPARENT = (".png", ".apng", ".webp", ".gif", ".tif", ".tiff", ".webm", ".mov")
 
 
 def with_outputs(config: Config, outputs: list[str], cutouts: bool = False) -> Config:

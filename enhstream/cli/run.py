@@ -50,7 +50,7 @@ NotPoints = Annotated[
 Masks = Annotated[
     list[str] | None, Option(metavar="FRAME:FILE", help="The subject's mask in that frame. Repeatable.")
 ]
-Format = Annotated[str | None, Option(metavar="KIND", help="Of a folder's pictures: png, webp or jpg.")]
+Format = Annotated[str | None, Option(metavar="KIND", help="Of a folder's pictures: png, webp, jpg or tiff.")]
 Crop = Annotated[str | None, Option(metavar="MARGIN", help="Crop to the subject, with a margin such as 5%.")]
 Canvas = Annotated[
     str | None,

@@ -1,48 +1,18 @@
-"""Turn decoded frames into what a player would show."""
+"""Give decoded frames the shape that a player would show."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, groupby
-from typing import Any
 
 import av
 import av.filter
 import cv2
 import numpy as np
 from av.sidedata.sidedata import SideDataContainer
-from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, Interpolation, VideoReformatter
 
 from enhstream.media.decoder import Decoded
 from enhstream.media.picture import Size
-
-_UNTAGGED = (2, 3)
-_HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
-_WIDE = (ColorPrimaries.BT2020, ColorPrimaries.SMPTE431, ColorPrimaries.SMPTE432)
-_CAREFUL = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-
-
-class Colours:
-    """Converts frames to sRGB. Keep one for a whole video: the tables for HDR take seconds to build."""
-
-    def __init__(self, still: bool = False, threads: int = 1) -> None:
-        self._still = still
-        self._threads = threads
-        self._reformatter = VideoReformatter()
-
-    def convert(self, frame: av.VideoFrame) -> np.ndarray:
-        """Contiguous uint8 RGB, or RGBA if the frame can be transparent."""
-        layout = frame.format
-        transparent = layout.has_palette or any(part.is_alpha for part in layout.components)
-        options: dict[str, Any] = {"interpolation": _CAREFUL} if self._still else {}
-        high_definition = not self._still and (frame.height > 576 or frame.width >= 1280)
-        if frame.colorspace in _UNTAGGED and not layout.is_rgb:
-            options["src_colorspace"] = Colorspace.ITU709 if high_definition else Colorspace.ITU601
-        if frame.color_trc in _HDR or frame.color_primaries in _WIDE:
-            options |= {"dst_color_trc": ColorTrc.IEC61966_2_1, "dst_color_primaries": ColorPrimaries.BT709}
-        target = "rgba" if transparent else "rgb24"
-        converted = self._reformatter.reformat(frame, format=target, threads=self._threads, **options)
-        return np.ascontiguousarray(converted.to_ndarray())
 
 
 def orientation(frame: av.VideoFrame) -> np.ndarray:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from enhstream.errors import UserError
+from enhstream.media.depth import Depth
 from enhstream.media.picture import Size
 
 Codec = Literal["auto", "h264", "vp9", "prores", "ffv1"]
@@ -14,14 +15,9 @@ GREY, RGB, RGBA = 1, 3, 4
 
 MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mkv": "matroska", ".mov": "mov", ".webm": "webm"}
 ANIMATIONS = (".gif", ".png", ".apng", ".webp")
-PICTURES = dict.fromkeys(ANIMATIONS, RGBA) | {
-    ".tif": RGB,
-    ".tiff": RGB,
-    ".jpg": RGB,
-    ".jpeg": RGB,
-    ".bmp": RGB,
-}
+PICTURES = dict.fromkeys((*ANIMATIONS, ".tif", ".tiff"), RGBA) | dict.fromkeys((".jpg", ".jpeg", ".bmp"), RGB)
 """The most channels that each kind of picture file takes."""
+DEEP_PICTURES = (".png", ".tif", ".tiff")
 
 _CODECS: dict[str, tuple[Codec, ...]] = {
     "mp4": ("h264",),
@@ -60,17 +56,26 @@ class Encoding:
         elif transparent and PICTURES[suffix] != RGBA:
             raise UserError(f"{path}: {suffix} has no transparency for a cutout; use .png, or another style")
 
-    def encoder(self, path: Path, channels: int, size: Size, live: bool) -> Encoder:
+    def is_deep(self, path: Path, channels: int) -> bool:
+        """Whether a video of such pictures can have more than eight bits."""
+        return channels != GREY and self._codec(path, channels) in ("prores", "ffv1")
+
+    def encoder(
+        self, path: Path, channels: int, size: Size, live: bool, depth: Depth | None = None
+    ) -> Encoder:
         """The encoder for pictures like these. Grey ones are masks, and are stored without loss."""
         codec = self._codec(path, channels)
         colour = max(channels, RGB)
         if codec == "ffv1":
-            return Encoder(
-                "ffv1", {GREY: "gray", RGB: "bgr0", RGBA: "bgra"}[channels], channels, {"level": "3"}
-            )
+            layout = {GREY: "gray", RGB: "bgr0", RGBA: "bgra"}[channels]
+            if depth:
+                alpha, bits = "a" * (channels == RGBA), 10 if depth.bits <= 10 else 16
+                layout = f"yuv{alpha}444p{bits}le" if depth.black else f"gbr{alpha}p16le"
+            return Encoder("ffv1", layout, channels, {"level": "3"})
         if codec == "prores":
-            # A fixed quantiser is six times faster than the search for one.
-            options = {"profile": "4444", "flags": "+qscale", "global_quality": "472", "alpha_bits": "8"}
+            # A fixed quantiser is six times faster than the search for one. FFmpeg counts it in 118ths.
+            quantiser = {"flags": "+qscale", "global_quality": str(118 * (1 if depth else 4))}
+            options = {"profile": "4444", "alpha_bits": "8", **quantiser}
             return Encoder(
                 "prores_ks", "yuva444p10le" if channels == RGBA else "yuv444p10le", colour, options
             )

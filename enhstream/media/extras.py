@@ -13,6 +13,7 @@ from av.container import InputContainer, OutputContainer
 from enhstream.media.container import open_input
 from enhstream.media.decoder import fraction
 from enhstream.media.sound import sound_tracks
+from enhstream.media.timecode import TAGS
 
 log = logging.getLogger("enhstream")
 
@@ -41,10 +42,15 @@ def with_extras(
     `start` is the first picture's time in those, and `end` the video's length.
     """
     with open_input(video) as written, av.open(f"file:{target}", "w", muxer) as output:
-        copies = {
-            track.index: output.add_stream_from_template(track, opaque=True) for track in written.streams
+        tracks = [*written.streams.video, *written.streams.audio]  # a timecode track is made anew
+        copies: dict[int, Any] = {
+            track.index: output.add_stream_from_template(track, opaque=True) for track in tracks
         }
-        for track in written.streams:
+        picture = copies[tracks[0].index]
+        picture.codec_context.framerate = written.streams.video[0].average_rate
+        for place in (tracks[0], *written.streams.data):
+            picture.metadata.update({k: v for k, v in place.metadata.items() if k.lower() in TAGS})
+        for track in tracks:
             copies[track.index].metadata.update(_titles(track))
             copies[track.index].disposition = track.disposition
         late = sound_tracks(sound, start, output) if sound else []
@@ -53,7 +59,7 @@ def with_extras(
             with open_input(source) as original:
                 output.set_chapters(list(_chapters(original, start, end)))
                 lines = sorted(_subtitles(original, output, start, end), key=lambda line: -(line.pts or 0))
-        for packet in written.demux():
+        for packet in written.demux(tuple(tracks)):
             if not packet.size or packet.pts is None:
                 continue
             time = packet.pts * (fraction(packet.time_base) or _MILLISECOND)

@@ -10,8 +10,8 @@ import numpy as np
 from av.container import InputContainer
 
 from enhstream.errors import UserError
+from enhstream.media.colours import Colours
 from enhstream.media.decoder import new_decoder
-from enhstream.media.display import Colours
 from enhstream.media.picture import MAX_STILL_PIXELS, Size, check_size, resize, size_of
 from enhstream.media.profiles import in_srgb
 

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from enhstream.errors import UserError
+from enhstream.media.profiles import DAMAGE, turned
 from enhstream.media.reader import Reader
 
 _BLACK = 48
@@ -26,8 +27,8 @@ def _pixels(path: Path) -> np.ndarray:
     """The numbers as they are stored: decoding for display would round 1 of 65,535 to black."""
     try:
         with Image.open(path) as stored:
-            picture = ImageOps.exif_transpose(stored)
-    except OSError, ValueError, Image.DecompressionBombError:
+            picture = turned(stored)
+    except DAMAGE:
         with Reader(path) as reader:  # which knows more formats, and says what is wrong
             shown = next(iter(reader))
         return shown.image if shown.opacity is None else np.dstack([shown.image, shown.opacity])

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from enhstream.errors import UserError
+from enhstream.media.depth import Deep
 
 MAX_STILL_PIXELS = 250_000_000
 MAX_VIDEO_PIXELS = 70_000_000
@@ -29,6 +30,8 @@ class Picture:
     """True if it does not follow on from the picture before."""
     index: int = 0
     """Its number in the input, from 0."""
+    deep: Deep | None = None
+    """Its own pixels, if it has more than eight bits and they were asked for."""
 
     @property
     def size(self) -> Size:
@@ -36,7 +39,8 @@ class Picture:
 
     def resized(self, size: Size) -> Picture:
         opacity = None if self.opacity is None else resize(self.opacity, size)
-        return replace(self, image=resize(self.image, size), opacity=opacity)
+        deep = self.deep and self.deep._replace(pixels=resize(self.deep.pixels, size))
+        return replace(self, image=resize(self.image, size), opacity=opacity, deep=deep)
 
 
 def size_of(pixels: np.ndarray) -> Size:

@@ -4,7 +4,6 @@ import io
 import logging
 import struct
 import warnings
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -13,14 +12,34 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms
+
+from enhstream.media.picture import MAX_STILL_PIXELS
 
 log = logging.getLogger("enhstream")
 
 Dpi = tuple[float, float]
 
-# Our own limit on pixels is checked first.
+MOST_LOOPS = 65535
+DAMAGE = (
+    Image.DecompressionBombError,
+    OSError,
+    ValueError,
+    TypeError,
+    LookupError,
+    ArithmeticError,
+    SyntaxError,
+    struct.error,
+)
+"""What Pillow raises for a file or a tag that it cannot read."""
+_TURNS = {
+    orientation: Image.Transpose(turn) for orientation, turn in enumerate((0, 3, 1, 5, 4, 6, 2), start=2)
+}
+
+# Our own limit on pixels is checked first. Pillow refuses twice its figure, which would be less than ours.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_STILL_PIXELS // 2)
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")  # of damaged EXIF
 
 
 class Tags(NamedTuple):
@@ -31,21 +50,38 @@ class Tags(NamedTuple):
 
 
 def tags_of(path: Path) -> Tags:
-    with suppress(OSError, ValueError, TypeError, Image.DecompressionBombError), Image.open(path) as picture:
-        info = picture.info
-        across, down = map(float, info.get("dpi", (0, 0)))
-        if (
-            picture.format in ("JPEG", "MPO", "TIFF")
-            and picture.getexif().get(ExifTags.Base.Orientation, 1) > 4
-        ):
-            across, down = down, across
-        dpi = (across, down) if 1 < across < 65536 and 1 < down < 65536 else None
+    """Each tag that can be read. One that is damaged does not cost the others."""
+    with suppress(*DAMAGE), Image.open(path) as picture:
+        info, dpi = picture.info, None
+        with suppress(*DAMAGE):
+            across, down = map(float, info.get("dpi", (0, 0)))
+            dpi = (across, down) if 1 < across < 65536 and 1 < down < 65536 else None
+            is_turned = picture.format in ("JPEG", "MPO", "TIFF") and _orientation(picture) > 4
+            dpi = dpi[::-1] if dpi and is_turned else dpi
         repeats = info.get("loop")  # a GIF counts the plays after the first
         loops = (
             (1 if repeats is None else repeats and repeats + 1) if picture.format == "GIF" else repeats or 0
         )
-        return Tags(info.get("icc_profile"), dpi, loops)
+        profile = info.get("icc_profile")
+        return Tags(profile if isinstance(profile, bytes) else None, dpi, min(loops, MOST_LOOPS))
     return Tags()
+
+
+def turned(picture: Image.Image) -> Image.Image:
+    """Upright and loaded. EXIF that cannot be read leaves it as it is stored."""
+    picture.load()  # which turns a TIFF
+    turn = _TURNS.get(_orientation(picture))
+    return picture.copy() if turn is None else picture.transpose(turn)
+
+
+def _orientation(picture: Image.Image) -> int:
+    with suppress(*DAMAGE):
+        return int(picture.getexif().get(ExifTags.Base.Orientation, 1))
+    return 1
+
+
+def is_srgb(profile: bytes | None) -> bool:
+    return not profile or _converter(profile) is None
 
 
 def in_srgb(pixels: np.ndarray, profile: bytes | None, path: Path | None) -> np.ndarray:
@@ -57,7 +93,9 @@ def in_srgb(pixels: np.ndarray, profile: bytes | None, path: Path | None) -> np.
         if not path:
             return pixels
         with Image.open(path) as inks:
-            return np.asarray(convert(ImageOps.exif_transpose(inks))) if inks.mode == "CMYK" else pixels
+            return np.asarray(convert(turned(inks))) if inks.mode == "CMYK" else pixels
+    if profile[16:20] == b"GRAY" and (pixels[..., 1:3] != pixels[..., :1]).any():
+        return pixels  # a colour picture with the profile of the grey one that it was made from
     colours = pixels[..., 0] if profile[16:20] == b"GRAY" else pixels[..., :3]
     converted = np.asarray(convert(Image.fromarray(colours)))
     return converted if pixels.shape[2] == 3 else np.dstack([converted, pixels[..., 3]])
@@ -84,29 +122,3 @@ def _converter(profile: bytes) -> Callable[[Image.Image], Image.Image] | None:
     if mode == "RGB" and cv2.absdiff(np.asarray(transform.apply(probe)), np.asarray(probe)).max() <= 1:
         return None
     return transform.apply
-
-
-def encoded(suffix: str, pixels: np.ndarray, dpi: Dpi | None) -> bytes | None:
-    """OpenCV's picture file, which is much quicker than Pillow's, with the resolution that it leaves out."""
-    across, down = (round(side) for side in dpi or (0, 0))
-    options = (cv2.IMWRITE_TIFF_RESUNIT, 2, cv2.IMWRITE_TIFF_XDPI, across, cv2.IMWRITE_TIFF_YDPI, down)
-    if dpi and suffix == ".webp":
-        exif = Image.Exif()
-        exif.update({282: across, 283: down, 296: 2})  # across, down, to the inch
-        tags = [np.frombuffer(exif.tobytes().removeprefix(b"Exif\0\0"), np.uint8)]
-        done, array = cv2.imencodeWithMetadata(suffix, pixels, [cv2.IMAGE_METADATA_EXIF], tags)
-    else:
-        done, array = cv2.imencode(suffix, pixels, options if dpi and suffix.startswith(".tif") else ())
-    if not done:
-        return None
-    data, per_metre = array.tobytes(), [round(side / 0.0254) for side in dpi or ()]
-    if dpi and suffix == ".png":
-        chunk = b"pHYs" + struct.pack(">IIB", *per_metre, 1)
-        return b"".join(
-            (data[:33], struct.pack(">I", 9), chunk, struct.pack(">I", zlib.crc32(chunk)), data[33:])
-        )
-    if dpi and suffix in (".jpg", ".jpeg"):
-        return data[:13] + struct.pack(">BHH", 1, across, down) + data[18:]
-    if dpi and suffix == ".bmp":
-        return data[:38] + struct.pack("<ii", *per_metre) + data[46:]
-    return data

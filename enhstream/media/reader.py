@@ -15,14 +15,15 @@ import numpy as np
 
 from enhstream.errors import UserError
 from enhstream.media import stills
+from enhstream.media.colours import Colours, DeepColours
 from enhstream.media.container import STDIN, TIMEOUT, describe, is_url, open_input, picture_track
 from enhstream.media.decoder import Decoded, Decoder, fraction
-from enhstream.media.display import Colours, deinterlaced, icc_profile, orientation, square_size, upright
+from enhstream.media.display import deinterlaced, icc_profile, orientation, square_size, upright
 from enhstream.media.errors import cause
 from enhstream.media.feed import Feed
 from enhstream.media.picture import MAX_STILL_PIXELS, MAX_VIDEO_PIXELS, Picture, check_size, resize
 from enhstream.media.position import Position, is_before
-from enhstream.media.profiles import in_srgb, tags_of
+from enhstream.media.profiles import in_srgb, is_srgb, tags_of
 from enhstream.media.seeking import Seeker
 from enhstream.media.sound_spool import SoundSpool
 from enhstream.media.transparency import Backdrop
@@ -50,6 +51,7 @@ class Reader(Feed):
         timeout: float = TIMEOUT,
         live: bool = False,
         sound: SoundSpool | None = None,
+        deep: bool = False,
     ) -> None:
         self.name = describe(source)
         if not is_url(source) and source != STDIN and Path(source).is_file():
@@ -62,6 +64,7 @@ class Reader(Feed):
         self._decoder: Decoder | None = None
         self._seeker = Seeker(self.path) if self.path else None
         self._colours: Colours | None = None
+        self._keeps_depth = deep
         self._warned = False
         try:
             if sound:
@@ -167,14 +170,24 @@ class Reader(Feed):
 
     def _pictures(self, frames: Iterable[Decoded]) -> Iterator[Picture]:
         assert self._colours
+        deep_colours = DeepColours(self.still, None if is_srgb(self._profile) else self._profile)
         for frame, index, time, duration in frames:
-            picture = self._picture(upright(resize(self._colours.convert(frame), self._size), self._turn))
-            yield replace(picture, index=index, time=time, duration=duration)
+            picture = self._picture(self._shaped(self._colours.convert(frame)))
+            if deep := deep_colours.convert(frame) if self._keeps_depth else None:
+                deep = deep._replace(pixels=self._shaped(deep.pixels))
+                if picture.opacity is not None:  # what is hidden is painted over here too
+                    cv2.copyTo(
+                        deep.depth.lifted(picture.image), cv2.bitwise_not(picture.opacity), deep.pixels
+                    )
+            yield replace(picture, index=index, time=time, duration=duration, deep=deep)
         if self._decoder and (fault := self._decoder.fault) and not (self.live or self.still or self._warned):
             if not self.path and fault.startswith("truncated"):  # the rest exists, but has not come
                 raise UserError(f"{self.name}: {fault}")
             self._warned = True
             log.warning("%s: %s; the good frames are used", self.name, fault)
+
+    def _shaped(self, pixels: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(upright(resize(pixels, self._size), self._turn))
 
     def _picture(self, pixels: np.ndarray) -> Picture:
         image, opacity = self._backdrop.split(in_srgb(pixels, self._profile, self.path))

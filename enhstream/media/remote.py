@@ -35,9 +35,11 @@ class Remote(Feed):
         live: bool,
         stopping: threading.Event,
         with_sound: bool = False,
+        deep: bool = False,
     ) -> None:
         self._spool = SoundSpool() if with_sound else None
         self._source, self._timeout, self._stopping = source, timeout, stopping
+        self._deep = deep
         self._closed = threading.Event()
         self._queue: Queue[Reader | Picture | Exception | None] = Queue(maxsize=1)
         threading.Thread(target=self._pump, args=(live,), name="enhstream input", daemon=True).start()
@@ -79,7 +81,7 @@ class Remote(Feed):
     def _pump(self, live: bool) -> None:
         try:
             with Reader(
-                self._source, self._timeout, live and not is_url(self._source), self._spool
+                self._source, self._timeout, live and not is_url(self._source), self._spool, self._deep
             ) as reader:
                 self._put(reader)
                 if self._spool and not reader.live:
@@ -127,6 +129,6 @@ class Remote(Feed):
         pause = FIRST_PAUSE
         while not self._closed.wait(pause):
             with suppress(UserError):
-                return Reader(self._source, self._timeout, True, self._spool)
+                return Reader(self._source, self._timeout, True, self._spool, self._deep)
             pause = min(2 * pause, LONGEST_PAUSE)
         return None

@@ -15,9 +15,9 @@ from enhstream.media.reader import Reader
 class PictureSequence(Feed):
     """A picture that cannot be read is left out, and the others keep their numbers and times."""
 
-    def __init__(self, folder: Path, files: Sequence[Path], rate: Fraction) -> None:
+    def __init__(self, folder: Path, files: Sequence[Path], rate: Fraction, deep: bool = False) -> None:
         self.path, self.rate, self.frames = folder, rate, len(files)
-        self._files = files
+        self._files, self._deep = files, deep
         self._period = 1 / rate
         self._from: Position = 0
 
@@ -30,7 +30,7 @@ class PictureSequence(Feed):
             if size and is_before(index, (index - first) * self._period, self.rate, self._from):
                 continue
             try:
-                with Reader(file) as reader:
+                with Reader(file, deep=self._deep) as reader:
                     picture = next(iter(reader))
             except UserError as error:
                 self.failures += (str(error),)

@@ -1,5 +1,6 @@
 """Write pictures and videos."""
 
+import base64
 import logging
 from contextlib import suppress
 from fractions import Fraction
@@ -13,19 +14,21 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from enhstream.errors import StageError, UserError
 from enhstream.media.decoder import DEFAULT_RATE
-from enhstream.media.encodings import GREY, MUXERS, PICTURES, RGB, RGBA, Encoding
+from enhstream.media.depth import Deep, Depth
+from enhstream.media.encodings import DEEP_PICTURES, GREY, MUXERS, PICTURES, RGB, RGBA, Encoding
 from enhstream.media.errors import writing
 from enhstream.media.extras import has_extras, with_extras
 from enhstream.media.files import Partial, whole_file, write_whole
 from enhstream.media.picture import resize, size_of
-from enhstream.media.profiles import Dpi, encoded
+from enhstream.media.picture_files import encoded
+from enhstream.media.profiles import Dpi
 from enhstream.media.sound import Track, sound_tracks
+from enhstream.media.timecode import editing_tags
 from enhstream.media.transparency import flatten
 from enhstream.media.yuv import to_yuv
 
 log = logging.getLogger("enhstream")
 
-_BT709 = 1
 _LONGEST_SIDE = {".webp": 16383, ".jpg": 65500, ".jpeg": 65500}
 # Written in half-second pieces, a recording still plays if the process is killed.
 _FRAGMENTS = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "500000"}
@@ -50,18 +53,22 @@ def with_channels(pixels: np.ndarray, channels: int) -> np.ndarray:
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY if channels == GREY else cv2.COLOR_RGB2RGBA)
 
 
-def write_picture(path: Path, pixels: np.ndarray, overwrite: bool = False, dpi: Dpi | None = None) -> None:
-    """Store grey, RGB or RGBA pixels, whole or not at all, in the format that the suffix names."""
+def write_picture(
+    path: Path, pixels: np.ndarray, overwrite: bool = False, dpi: Dpi | None = None, deep: Deep | None = None
+) -> None:
+    """Store grey, RGB or RGBA pixels, whole or not at all, in the format that the suffix names.
+
+    `deep` is the same picture, and is stored in its place if the format can hold it.
+    """
     Encoding().check(path, transparent=False)
     suffix = path.suffix.lower()
     if max(pixels.shape) > _LONGEST_SIDE.get(suffix, 10**6):
         raise UserError(f"{path}: the picture is too large for {suffix}; use .tiff")
-    pixels = with_channels(pixels, min(channels_of(pixels), PICTURES[suffix]))
-    if channels_of(pixels) != GREY:
-        pixels = cv2.cvtColor(
-            pixels, cv2.COLOR_RGB2BGR if channels_of(pixels) == RGB else cv2.COLOR_RGBA2BGRA
-        )
-    if (data := encoded(suffix, pixels, dpi)) is None:
+    if deep and deep.depth.fits_a_picture and suffix in DEEP_PICTURES:
+        data = encoded(suffix, deep.as_picture(), dpi, base64.b64decode(deep.depth.profile))
+    else:
+        data = encoded(suffix, with_channels(pixels, min(channels_of(pixels), PICTURES[suffix])), dpi)
+    if data is None:
         raise StageError(f"{path}: cannot encode the picture")
     write_whole(path, data, overwrite)
 
@@ -69,8 +76,9 @@ def write_picture(path: Path, pixels: np.ndarray, overwrite: bool = False, dpi: 
 class VideoWriter:
     """Writes NAME.partial.EXT, which `finish` renames. The first picture fixes the size and the encoder.
 
-    `source` is a file whose subtitles and chapters to copy, `sound` one whose sound, and `start` the time in
-    them of the first picture. Sound that is not the source's may still be growing, and is added at the end.
+    `source` is a file whose subtitles, chapters and timecode to copy, and `sound` one whose sound. The first
+    picture is their frame `index`, at the time `start`. Sound that is not the source's may still be growing,
+    and is added at the end. With a `depth` that the encoder can hold, it is the deep pixels that are stored.
     """
 
     def __init__(
@@ -84,9 +92,13 @@ class VideoWriter:
         source: Path | None = None,
         sound: Path | None = None,
         start: Fraction = Fraction(0),
+        index: int = 0,
+        depth: Depth | None = None,
     ) -> None:
         self._path, self._live, self._size = path, live, size_of(first)
-        self._encoder = (encoding or Encoding()).encoder(path, channels_of(first), self._size, live)
+        encoding, channels = encoding or Encoding(), channels_of(first)
+        self._depth = depth if depth and depth.fits_a_video and encoding.is_deep(path, channels) else None
+        self._encoder = encoding.encoder(path, channels, self._size, live, self._depth)
         self._rate = (rate or DEFAULT_RATE).limit_denominator(1001) or DEFAULT_RATE
         # Fine enough for uneven times, and exact for even ones.
         self._tick = Fraction(1, self._rate.numerator * ceil(60000 / self._rate.numerator))
@@ -103,17 +115,22 @@ class VideoWriter:
         try:
             with writing(path, av.FFmpegError):
                 self._stream = self._add_video()
+                self._stream.metadata.update(editing_tags(source, index, self._rate) if source else {})
                 self._tracks = sound_tracks(sound, start, self._output) if sound and sound == source else []
                 self._output.start_encoding()
         except BaseException:
             self.abandon()
             raise
 
-    def write(self, pixels: np.ndarray, time: Fraction, duration: Fraction | None = None) -> None:
+    def write(
+        self, pixels: np.ndarray, time: Fraction, duration: Fraction | None = None, deep: Deep | None = None
+    ) -> None:
         """Add a picture that is shown from `time`. `duration` matters only for the last one."""
         try:
             with writing(self._path, av.FFmpegError):
-                frame = self._frame(pixels)
+                frame, codec = self._frame(pixels, deep), self._stream.codec_context
+                for tag in ("colorspace", "color_primaries", "color_trc", "color_range"):
+                    setattr(frame, tag, getattr(codec, tag))  # ProRes takes them from each frame
                 duration = duration or 1 / self._rate
                 frame.pts = self._last = max(round(time / self._tick), self._last + 1)
                 frame.time_base = self._tick
@@ -175,20 +192,24 @@ class VideoWriter:
         codec.gop_size = max(1, round(self._rate * (2 if self._live else 8)))
         codec.thread_type = "SLICE" if self._live else "AUTO"
         codec.thread_count = min(self._encoder.threads, cv2.getNumberOfCPUs())
-        if self._encoder.pixel_format.startswith("yuv"):
-            codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
-            codec.color_range = ColorRange.MPEG
-        else:
-            codec.color_range = ColorRange.JPEG
+        depth, is_yuv = self._depth or Depth(8), self._encoder.pixel_format.startswith("yuv")
+        codec.color_range = ColorRange.MPEG if is_yuv else ColorRange.JPEG
+        if is_yuv or self._depth:
+            codec.colorspace = depth.matrix if is_yuv else 0
+            codec.color_primaries, codec.color_trc = depth.primaries, depth.transfer
         return stream
 
-    def _frame(self, pixels: np.ndarray) -> av.VideoFrame:
+    def _frame(self, pixels: np.ndarray, deep: Deep | None) -> av.VideoFrame:
         if channels_of(pixels) > self._encoder.channels and not self._warned:
             self._warned = True
             lost = "colour" if self._encoder.channels == GREY else "transparency"
             log.warning("%s was begun without %s, so the new style is stored without it", self._path, lost)
         pixels = with_channels(resize(pixels, self._size), self._encoder.channels)
         target = self._encoder.pixel_format
+        if self._depth:
+            if not (deep and deep.depth == self._depth and deep.pixels.shape == pixels.shape):
+                deep = Deep(self._depth.lifted(pixels), self._depth)
+            return deep.as_frame(target)
         if target in ("yuv420p", "yuv444p", "yuva420p"):
             return to_yuv(pixels, target)
         layout = {GREY: "gray", RGB: "rgb24", RGBA: "rgba"}[self._encoder.channels]

@@ -24,6 +24,7 @@ from enhstream.media.position import parse_position
 from enhstream.media.reader import Reader
 from enhstream.media.remote import Remote
 from enhstream.media.sequence import PictureSequence
+from enhstream.stages.deep import with_deep_image
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import ADDED, Source
 
@@ -120,7 +121,7 @@ class Capture(Source):
         for path, name in self._stills.items():
             if self.stopping.is_set():
                 return
-            yield from read_still(path, name)
+            yield from read_still(path, name, self._keeps_depth)
 
     def close(self) -> None:
         if self._feed:
@@ -162,18 +163,20 @@ class Capture(Source):
         if self.source == STDIN and os.isatty(0):
             raise UserError("standard input is a terminal; pipe a video into it, or name a file")
         if self.source == STDIN or is_url(self.source):
-            return Remote(self.source, self.timeout, self.live, self.stopping, self._keeps_sound)
+            return Remote(
+                self.source, self.timeout, self.live, self.stopping, self._keeps_sound, self._keeps_depth
+            )
         path = self._path()
         if self._is_folder():
-            return PictureSequence(path, self._chosen(self._listed()), rate)
+            return PictureSequence(path, self._chosen(self._listed()), rate, self._keeps_depth)
         if os.path.exists(path) and not path.is_file():  # a named pipe
-            return Remote(path, self.timeout, self.live, self.stopping, self._keeps_sound)
+            return Remote(path, self.timeout, self.live, self.stopping, self._keeps_sound, self._keeps_depth)
         if "://" in self.source and not os.path.exists(path):
             scheme = self.source.partition("://")[0]
             raise UserError(
                 f"cannot read {scheme}:// addresses, only rtsp://, rtsps://, http:// and https://"
             )
-        return Reader(path)
+        return Reader(path, deep=self._keeps_depth)
 
     def _stream(self, feed: Feed) -> Iterator[Stream | Frame | End]:
         live = (feed.live or self.live) and not feed.still
@@ -213,10 +216,10 @@ class Capture(Source):
         yield End(complete=live or not self.stopping.is_set(), error="; ".join(feed.failures) or None)
 
 
-def read_still(path: Path, name: str) -> Iterator[Stream | Frame | End]:
+def read_still(path: Path, name: str, deep: bool = True) -> Iterator[Stream | Frame | End]:
     stream = Stream(name=name, path=path.absolute(), still=True, frames=1, in_folder=True)
     try:
-        with Reader(path) as reader:
+        with Reader(path, deep=deep) as reader:
             picture = next(iter(reader))
     except UserError as error:
         yield from (stream, End(complete=False, error=str(error)))
@@ -230,4 +233,4 @@ def read_still(path: Path, name: str) -> Iterator[Stream | Frame | End]:
 
 def _frame(picture: Picture) -> Frame:
     layers = {} if picture.opacity is None else {"opacity": picture.opacity}
-    return Frame(picture.image, picture.index, picture.time, layers=layers)
+    return with_deep_image(Frame(picture.image, picture.index, picture.time, layers=layers), picture.deep)

@@ -20,7 +20,7 @@ class Crop(Stage):
     """Crop the picture to the subject, and centre that on a canvas. Put it below `render`."""
 
     needs = ("picture", "alpha")
-    changes = ("picture",)
+    changes = ("picture", "deep_picture")
     only_gives = True
 
     margin: float = Field(0.05, ge=0, le=2, description="Around the subject, as a share of its longer side.")
@@ -74,7 +74,10 @@ class Crop(Stage):
             x, y = x - left, y - top
         if self.canvas:
             size = np.round(np.array(self.canvas) * (size / self.canvas).max()).astype(int)
-        picture = _part(picture, x + (width - size[0]) // 2, y + (height - size[1]) // 2, *size)
+        window = x + (width - size[0]) // 2, y + (height - size[1]) // 2, *size
+        picture = _part(picture, *window)
+        if "deep_picture" in frame and not (self.canvas or self.colour):
+            frame = frame.with_layers(deep_picture=_part(frame["deep_picture"], *window))
         if self.colour and picture.shape[2:] == (4,):
             picture = flatten(picture, tuple(np.ravel(colour_of(self.colour)).tolist()))  # type: ignore[arg-type]
         if self.canvas and picture.shape[2:] == (4,):  # or the black of clear pixels would darken the rim

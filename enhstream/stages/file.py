@@ -4,14 +4,15 @@ import logging
 from fractions import Fraction
 from pathlib import Path
 
-import numpy as np
 from pydantic import Field
 
 from enhstream.errors import UserError
 from enhstream.media.animation import AnimationWriter, check_length
-from enhstream.media.encodings import ANIMATIONS, MUXERS, PICTURES, Codec, Encoding, Preset
+from enhstream.media.depth import Deep
+from enhstream.media.encodings import ANIMATIONS, DEEP_PICTURES, MUXERS, PICTURES, Codec, Encoding, Preset
 from enhstream.media.files import check_target
 from enhstream.media.writer import VideoWriter, write_picture
+from enhstream.stages.deep import DEEP_LAYERS, deep_picture
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Sink
 
@@ -29,10 +30,17 @@ class File(Sink):
     preset: Preset = Field("veryfast", description="How much time H.264 spends on making the file small.")
     crf: int = Field(23, ge=1, le=51, description="The loss in H.264 and VP9: lower is better and larger.")
     sound: bool = Field(True, description="Copy the input's sound.")
+    deep: bool = Field(True, description="Keep more than eight bits, in ProRes, FFV1, PNG and TIFF.")
 
     _stream: Stream | None = None
     _video: VideoWriter | AnimationWriter | None = None
-    _picture: np.ndarray | None = None
+    _picture: Frame | None = None
+
+    @property
+    def wants(self) -> tuple[str, ...]:
+        return (
+            DEEP_LAYERS if self.deep and self.path.suffix.lower() in (".mov", ".mkv", *DEEP_PICTURES) else ()
+        )
 
     @property
     def wants_sound(self) -> bool:
@@ -61,18 +69,23 @@ class File(Sink):
         if self._is_picture():
             if self._picture is not None:
                 raise self._many_frames()
-            self._picture = frame.picture
+            self._picture = frame
             return frame
         # A writer that fails has cleaned up after itself, and must not be finished.
         video, self._video = self._video or self._start_video(frame), None
-        video.write(frame.picture, frame.time, Fraction(frame.info.get("duration", 0)))
+        shown = frame.picture, frame.time, Fraction(frame.info.get("duration", 0))
+        if isinstance(video, VideoWriter):
+            video.write(*shown, self._deep(frame))
+        else:
+            video.write(*shown)
         self._video = video
         return frame
 
     def end(self, end: End) -> None:
         video, picture, self._video, self._picture = self._video, self._picture, None, None
         if picture is not None and (end.complete or (self._stream and self._stream.still)):
-            write_picture(self._target(), picture, self.overwrite, self._stream.dpi if self._stream else None)
+            dpi = self._stream.dpi if self._stream else None
+            write_picture(self._target(), picture.picture, self.overwrite, dpi, self._deep(picture))
         if video and (kept := video.finish(end.complete, self.overwrite)) != self._target():
             log.warning("stopped early; the frames so far are in %s", kept)
 
@@ -91,7 +104,12 @@ class File(Sink):
             source=source,
             sound=(source or stream.sound) if self.sound else None,
             start=stream.start,
+            index=first.index,
+            depth=deep.depth if (deep := self._deep(first)) else None,
         )
+
+    def _deep(self, frame: Frame) -> Deep | None:
+        return deep_picture(frame) if self.wants else None
 
     def _target(self) -> Path:
         return self.path.expanduser()

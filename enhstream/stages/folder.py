@@ -8,10 +8,12 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from enhstream.errors import UserError
+from enhstream.media.encodings import DEEP_PICTURES
 from enhstream.media.files import LONGEST_NAME, check_folder, check_target, same_file, shortened
 from enhstream.media.folders import list_pictures
 from enhstream.media.transparency import flatten
 from enhstream.media.writer import write_picture
+from enhstream.stages.deep import DEEP_LAYERS, deep_picture
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Sink
 
@@ -22,18 +24,27 @@ class Folder(Sink):
     """Write a picture for each frame. A video's are numbered from 00000, and a still keeps its name."""
 
     path: Path = Field(description="The folder. It is made if it is missing.")
-    format: Literal["png", "webp", "jpg"] = Field("png", description="In a JPEG, a cutout is laid on white.")
+    format: Literal["png", "webp", "jpg", "tiff"] = Field(
+        "png", description="In a JPEG, a cutout is laid on white."
+    )
     overwrite: bool = Field(False, description="Replace existing files.")
     skip_existing: bool = Field(False, description="Keep existing files, and write only the missing ones.")
+    deep: bool = Field(True, description="Keep more than eight bits, in PNG and TIFF.")
 
     @field_validator("format", mode="before")
     @classmethod
     def _as_typed(cls, value: object) -> object:
-        return value.lower().lstrip(".").replace("jpeg", "jpg") if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        return {"jpeg": "jpg", "tif": "tiff"}.get(name := value.lower().lstrip("."), name)
 
     _stream: Stream = Stream()
     _written: int = 0
     _allowed_input: Path | None = None
+
+    @property
+    def wants(self) -> tuple[str, ...]:
+        return DEEP_LAYERS if self.deep and f".{self.format}" in DEEP_PICTURES else ()
 
     def target(self, name: str) -> Path:
         """Where the still, or the frame, of this name goes."""
@@ -57,7 +68,9 @@ class Folder(Sink):
         if not (self.skip_existing and path.is_file()):
             is_flattened = self.format == "jpg" and frame.picture.shape[2:] == (4,)
             picture = flatten(frame.picture, (255, 255, 255)) if is_flattened else frame.picture
-            write_picture(path, picture, self.overwrite, self._stream.dpi)
+            write_picture(
+                path, picture, self.overwrite, self._stream.dpi, deep_picture(frame) if self.wants else None
+            )
             if self._stream.still and path.stem != self._stream.name:
                 log.warning("the name of %s was shortened to fit", path)
         self._written += 1

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from pydantic import Field, field_validator
 
+from enhstream.stages.deep import deep_drawing
 from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
@@ -33,7 +34,7 @@ class Render(Rehearsed):
     For `replace`, the side input `background` takes the place of the parameter while it has a frame.
     """
 
-    gives = ("picture",)
+    gives = ("picture", "deep_picture")
     wants_sides = ("background",)
     only_gives = True
     rehearsals = ({"style": "overlay"}, {"style": "cutout"})
@@ -74,7 +75,7 @@ class Render(Rehearsed):
 
     @property
     def wants(self) -> tuple[str, ...]:
-        return ("confidence",) if self.style == "confidence" else ()
+        return ("confidence",) if self.style == "confidence" else ("deep_image",)
 
     @property
     def idle(self) -> tuple[str, ...]:
@@ -96,7 +97,9 @@ class Render(Rehearsed):
             self._file.close()
 
     def process(self, frame: Frame) -> Frame:
-        return frame.with_layers(picture=self._draw(frame)).with_info(rendered=self.style)
+        picture = self._draw(frame)
+        deep = deep_drawing(frame, self.style, picture) if self.is_read("deep_picture") else {}
+        return frame.with_layers(picture=picture, **deep).with_info(rendered=self.style)
 
     def _draw(self, frame: Frame) -> np.ndarray:
         image = frame.image

@@ -188,6 +188,7 @@ class Config:
                     source = stages[self.root(entry.name).name]
                     assert isinstance(source, Source)
                     source._keeps_sound |= stage.wants_sound
+                    source._keeps_depth |= "deep_image" in stage.reads()
                     stage.check_input(
                         source.many_streams, "picture" in above and above["picture"].draws_transparency
                     )

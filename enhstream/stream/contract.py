@@ -66,8 +66,9 @@ class Contract:
             if name not in self._gives and not (name in self._changes and name in seen):
                 raise Misuse(f"gave the layer '{name}' without declaring it. Add it to `gives`")
         afresh, resized = made.keys() - seen.keys(), size != frame.image.shape[:2]
+        changed = made.keys() | ({"image"} if result.image is not shown.image else ())
         for name, kind in LAYERS.items():
-            if kind.outdated_by in afresh or (resized and kind.size == "input"):
+            if kind.outdated_by in afresh or kind.twin in changed or (resized and kind.size == "input"):
                 layers.pop(name, None)
         # The working size is that of the layer that sets it, or of any other that the stage has worked from.
         working = [layer.shape[:2] for name, layer in (layers | made).items() if name in SIZING]

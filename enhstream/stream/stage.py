@@ -167,6 +167,7 @@ class Source(Stage):
     )
 
     _keeps_sound: bool = False
+    _keeps_depth: bool = False
 
     @property
     def many_streams(self) -> bool:

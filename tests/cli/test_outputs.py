@@ -12,14 +12,24 @@ import av
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageCms, ImageSequence
+from PIL import Image, ImageSequence
 
 from enhstream import End, Pipeline, Stream, UserError
 from enhstream.api.configs import configure
 from enhstream.media.writer import VideoWriter
 from enhstream.offline.batch import run_folder
 from enhstream.stream.document import parse_yaml
-from tests.media.kit import ENHSTREAM, encode, ffmpeg, frames_of, make_video, names_in, probe, scene
+from tests.media.kit import (
+    ENHSTREAM,
+    encode,
+    ffmpeg,
+    frames_of,
+    make_video,
+    names_in,
+    probe,
+    scene,
+    swapped_profile,
+)
 from tests.scenes import BLUE, disc, iou, painted, wall
 from tests.stages.driven import FED, SEEN, free_address, numbered, running
 
@@ -182,12 +192,6 @@ def test_no_break_spaces_from_a_web_page_are_spaces():
 
 
 # Colours and print
-
-
-def swapped_profile():
-    """sRGB with its red and green primaries exchanged."""
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    return profile.replace(b"rXYZ", b"temp").replace(b"gXYZ", b"rXYZ").replace(b"temp", b"gXYZ")
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp", "a.tiff", "a.avif"])

@@ -6,10 +6,12 @@ import subprocess
 import sys
 from contextlib import closing
 from fractions import Fraction
+from functools import cache
 
 import av
 import numpy as np
 import pytest
+from PIL import ImageCms
 
 from enhstream.stages.capture import Capture
 from enhstream.stream.frame import End, Frame, Stream
@@ -119,6 +121,13 @@ def mask(step=0, **size):
 
 def cutout(step=0, **size):
     return np.dstack([scene(step, **size), mask(step, **size)])
+
+
+@cache
+def swapped_profile():
+    """sRGB with its red and green primaries exchanged."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return profile.replace(b"rXYZ", b"temp").replace(b"gXYZ", b"rXYZ").replace(b"temp", b"gXYZ")
 
 
 def names_in(folder):
