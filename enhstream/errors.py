@@ -39,6 +39,10 @@ class PoolError(StageError):
     """The workers of an offline job have failed, through no fault of the work."""
 
 
+class WorkerDied(StageError):
+    """A worker of an offline job has died in a call, perhaps of it."""
+
+
 class Misuse(Exception):
     """A stage has broken its contract. The message goes on from the stage's name."""
 

@@ -4,13 +4,15 @@ import json
 import os
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 import typer
 
 from enhstream.api.interrupts import give_up, on_interrupt
 from enhstream.cli.console import INTERRUPTED, progress_bar, say
 from enhstream.errors import StageError, UserError
-from enhstream.offline.batch import is_folder_job, run_folder
+from enhstream.offline.archive import Archive
+from enhstream.offline.batch import count_skipped, is_folder_job, run_folder
 from enhstream.stream.config import Config
 from enhstream.stream.runner import Runner
 from enhstream.stream.stats import Stats
@@ -22,26 +24,30 @@ def carry_out(
     stats_path: Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    archive: Archive | None = None,
 ) -> None:
-    if stats_path:
-        _check_stats_path(stats_path)
-    if limit is None and is_folder_job(config):
+    check_stats_path(stats_path)
+    if archive and limit:
+        raise UserError("--frames is for one input, without --recursive or a video's --format")
+    if archive or (limit is None and is_folder_job(config)):
         with progress_bar() as advance:
-            stats = run_folder(config, jobs, scheduler, advance)
+            stats = run_folder(config, jobs, scheduler, advance, archive or Archive())
     elif scheduler:
-        raise UserError("--scheduler is for a whole folder of stills, with a folder as the output")
+        raise UserError("--scheduler is for a whole folder, with a folder as the output")
     else:
         stats = _stream(config, limit, stats_path)
-    _save(stats, stats_path)
-    for stage, count in stats.dropped_by.items():
-        if count == stats.frames and not stats.interrupted:
-            stats.failures.append(
-                f"stage '{stage}' dropped every frame; its `process` returned None for each"
-            )
+        count_skipped(config, stats.skipped)
+    save_stats(stats.summary(), stats_path)
+    raise typer.Exit(report(stats))
+
+
+def report(stats: Stats, name: str = "") -> int:
+    """Tell how a run went, and return its exit status."""
+    stats.failures += [] if stats.interrupted else stats.all_dropped()
     for failure in stats.failures:
-        say(f"error: {failure}")
-    say(str(stats))
-    raise typer.Exit(INTERRUPTED if stats.interrupted else 1 if stats.failures else 0)
+        say(f"error: {name}{failure}")
+    say(f"{name}{stats}")
+    return INTERRUPTED if stats.interrupted else 1 if stats.failures else 0
 
 
 def _stream(config: Config, limit: int | None, stats_path: Path | None) -> Stats:
@@ -66,13 +72,15 @@ def _stream(config: Config, limit: int | None, stats_path: Path | None) -> Stats
             advance(stats.frames, total, f"{stats.frames / max(stats.seconds, 0.001):.0f} fps")
             if feeder.holding:
                 told = True
-                _save(stats, stats_path)
+                save_stats(stats.summary(), stats_path)
                 say("The input has ended. The page keeps its last frame until Ctrl-C.")
 
         return runner.run(watch)
 
 
-def _check_stats_path(path: Path) -> None:
+def check_stats_path(path: Path | None) -> None:
+    if not path:
+        return
     if path.suffix.lower() != ".json" or path.is_dir():
         raise UserError(f"--stats {path}: the name must be a file's, ending in .json")
     if not os.access(path.parent, os.W_OK):
@@ -81,9 +89,9 @@ def _check_stats_path(path: Path) -> None:
         raise UserError(f"--stats {path}: the file exists, and holds something else; choose another name")
 
 
-def _save(stats: Stats, path: Path | None) -> None:
+def save_stats(figures: dict[str, Any], path: Path | None) -> None:
     try:
         if path:
-            path.write_text(json.dumps(stats.summary(), indent=2) + "\n", encoding="utf-8")
+            path.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
     except OSError as error:
         raise StageError(f"{path}: {error.strerror}") from None

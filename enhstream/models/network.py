@@ -3,10 +3,12 @@
 import hashlib
 import math
 import os
+import threading
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import cv2
 import numpy as np
@@ -15,6 +17,9 @@ WEIGHTS = Path(__file__).with_name("weights")
 SHAPES = ((160, 256), (160, 224), (192, 192), (224, 160), (256, 160))
 QUICK_SHAPES = ((128, 192), (128, 160), (160, 160), (160, 128), (192, 128))
 """The heights and widths at which `people` and `stills` were trained."""
+
+_sessions: WeakValueDictionary[object, Any] = WeakValueDictionary()
+_loading = threading.Lock()
 
 
 def _runtime() -> Any:
@@ -36,11 +41,15 @@ def load(model: Path, threads: int = 1, provider: str = "CPUExecutionProvider") 
     >>> [one.name for one in load(WEIGHTS / "stills.onnx").get_inputs()]
     ['picture']
     """
-    options = _runtime().SessionOptions()
-    options.intra_op_num_threads = threads
-    options.enable_mem_pattern = provider != "DmlExecutionProvider"  # which DirectML does not support
-    options.log_severity_level = 4  # errors are raised, and need not be printed too
-    return _runtime().InferenceSession(model, options, providers=[provider])
+    key = model.resolve(), model.stat().st_mtime_ns, threads, provider
+    with _loading:  # pipelines that start together load it once
+        if (session := _sessions.get(key)) is None:
+            options = _runtime().SessionOptions()
+            options.intra_op_num_threads = threads
+            options.enable_mem_pattern = provider != "DmlExecutionProvider"  # which DirectML does not support
+            options.log_severity_level = 4  # errors are raised, and need not be printed too
+            session = _sessions[key] = _runtime().InferenceSession(model, options, providers=[provider])
+    return session
 
 
 @cache

@@ -1,13 +1,20 @@
-"""Run a pipeline on a folder of stills, with a whole copy of it on each core."""
+"""Run a pipeline on the stills and videos of a folder, with a whole copy of it on each core."""
 
+import os
+import re
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import takewhile
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from time import perf_counter
+from typing import NamedTuple
 
 from enhstream.api.interrupts import on_interrupt
-from enhstream.media.folders import list_pictures, result_names
+from enhstream.errors import StageError, UserError, WorkerDied
+from enhstream.media.files import check_target
+from enhstream.offline.archive import Archive, Item, find_items, for_stills, for_video
 from enhstream.offline.pool import Advance, cores, open_pool
 from enhstream.offline.portable import portable
 from enhstream.stages.capture import Capture, read_still
@@ -16,30 +23,46 @@ from enhstream.stream.config import Config
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.inputs import files_read
 from enhstream.stream.packet import Packet
+from enhstream.stream.runner import Runner
 from enhstream.stream.stage import Sink
 from enhstream.stream.stats import Stats
 from enhstream.stream.walker import Walker
 
 BATCH_BYTES = 1_000_000
-"""A fraction of a second's work, since Ctrl-C waits for the batches in hand."""
+"""A fraction of a second's work, since Ctrl-C waits for the stills in hand."""
 FILE_BYTES = 125_000
 """The least that a file counts for."""
 THREADS = 2
-"""Up to this many jobs are threads, which start at once. More would queue for Python's lock."""
+"""Up to this many jobs on stills are threads, which start at once. More would queue for Python's lock."""
 
-Still = tuple[Path, str]
-"""A picture, and its result's name."""
-Done = list[Packet] | str
-"""The stages' receipts, or why the still could not be read."""
+
+class Done(NamedTuple):
+    """What became of one file."""
+
+    receipts: Sequence[Packet] = ()
+    frames: int = 1
+    failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """One video, or some stills of one folder. It may be run again after a worker has died in it."""
+
+    config: Config
+    items: Sequence[Item]
+
+    def __call__(self) -> list[Done]:
+        if self.items[0].is_video:
+            return [_do_video(self.config, self.items[0].path)]
+        config = self.config
+        with Walker(config, config.below(config.source.name)[1:]) as walker:
+            return [_do_still(walker, config.source.name, item) for item in self.items]
 
 
 def is_folder_job(config: Config) -> bool:
-    """Whether the stills can be done in any order: each goes from a file of its own to files of its own."""
-    sinks = [entry.cls for entry in config if issubclass(entry.cls, Sink)]
-    if set(sinks) != {Folder} or any(entry.worker for entry in config):
-        return False
+    """Whether the files can be done in any order: each goes from a file of its own to files of its own."""
     source = config.source.build()
-    return type(source) is Capture and source.many_streams
+    return _writes_only_folders(config) and type(source) is Capture and source.many_streams
 
 
 def run_folder(
@@ -47,73 +70,167 @@ def run_folder(
     jobs: int | None = None,
     scheduler: str | None = None,
     advance: Advance = lambda done, total, words: None,
+    archive: Archive = Archive(),  # noqa: B008 (immutable)
 ) -> Stats:
-    """Do a folder job. Ctrl-C or SIGTERM ends it after the stills in hand, and a second one at once."""
-    stills, stats = _left_to_do(config), Stats()
-    if not stills:
+    """Do a folder job. Ctrl-C or SIGTERM ends it after the stills in hand, and leaves videos unfinished."""
+    stats = Stats()
+    config, items = _left_to_do(config, archive, stats.skipped)
+    if not items:
         return stats
-
-    pool = open_pool(jobs, scheduler, most=len(stills), threads=(jobs or cores()) <= THREADS)
-    with pool as workers, on_interrupt() as signals:
+    has_videos = any(item.is_video for item in items)
+    isolated = has_videos or any(entry.worker for entry in config)
+    # A video takes as long as it is large, so the bar then counts megabytes.
+    sizes = {item: _size(item) / 1e6 if has_videos else 1 for item in items}
+    total, finished = round(sum(sizes.values())), 0.0
+    with (
+        open_pool(jobs, scheduler, len(items), (jobs or cores()) <= THREADS, isolated) as pool,
+        on_interrupt() as signals,
+    ):
+        waiting = deque(_tasks(config, items, archive.video_format, pool.size))
         started = perf_counter()
-        advance(0, len(stills), "")
-        batches = takewhile(lambda _: not signals, _batches(stills, workers.size))
-        for batch in workers.map(partial(_do_batch, portable(config)), batches):
-            for done in batch:
-                stats.streams += 1
-                if isinstance(done, str):
-                    stats.failures.append(done)
-                else:
-                    seconds = sum(done[-1].frame.info["ms"].values()) / 1000
-                    stats.add(perf_counter() - seconds if stats.frames else started, done)
-            advance(stats.streams, len(stills), f"{stats.streams / (perf_counter() - started):.0f} fps")
-    stats.interrupted = stats.streams < len(stills)
+        advance(0, total, "MB" * has_videos)
+        for task, outcome in pool.drain(waiting, lambda: bool(signals), waits=not has_videos):
+            try:
+                results = outcome.result()
+            except WorkerDied as error:
+                if len(task.items) > 1:
+                    waiting += (Task(task.config, [item]) for item in task.items)
+                    continue
+                results = [Done(failure=f"{task.items[0].path}: {error}")]
+            for item, done in zip(task.items, results, strict=True):
+                _count(stats, done, started)
+                finished += sizes[item]
+            words = f"MB, {stats.streams} of {len(items)} files, " * has_videos
+            advance(round(finished), total, f"{words}{stats.frames / (perf_counter() - started):.0f} fps")
+    stats.failures.sort()
+    stats.interrupted = stats.streams < len(items)
     return stats
 
 
-def _left_to_do(config: Config) -> list[Still]:
-    """The stills without results. Anything that the source or a sink would refuse is refused now."""
-    stages = config.build()
-    source = stages[config.source.name]
-    assert isinstance(source, Capture)
-    source.open()
-    source.close()
-    names = result_names(list_pictures(Path(source.source).expanduser().absolute()))
-    stills = [(path, name) for path, name in names.items() if source.only is None or path.name in source.only]
-    sinks = [stage for stage in stages.values() if isinstance(stage, Folder)]
-    for sink in sinks:
-        sink._inputs = files_read(config)
-        sink.open()
-        for path, name in stills:
-            sink.begin(Stream(name, path, still=True))
-        sink.close()
-    return [
-        still for still in stills if not all(s.skip_existing and s.target(still[1]).is_file() for s in sinks)
-    ]
+def count_skipped(config: Config, skipped: Counter[str]) -> None:
+    """Count what a run of a folder's stills, one after another, leaves alone."""
+    source = config.source.build()
+    if type(source) is Capture and source.many_streams:
+        videos = sum(item.is_video for item in find_items(config, Archive(), skipped))
+        skipped += Counter({"video; it needs folders as the only outputs, and no --frames": videos})
 
 
-def _batches(stills: Sequence[Still], workers: int) -> Iterator[list[Still]]:
-    """Shorter towards the end, so that the workers finish together."""
-    batch, size = [], 0
-    for number, still in enumerate(stills, start=1):
-        batch.append(still)
-        size += max(FILE_BYTES, still[0].stat().st_size if still[0].is_file() else 0)
-        if size >= BATCH_BYTES or len(batch) * 2 * workers > len(stills) - number:
-            yield batch
-            batch, size = [], 0
+def _writes_only_folders(config: Config) -> bool:
+    return {entry.cls for entry in config if issubclass(entry.cls, Sink)} == {Folder}
 
 
-def _do_batch(config: Config, stills: list[Still]) -> list[Done]:
-    with Walker(config, config.below(config.source.name)[1:]) as walker:
-        return [_do_still(walker, config.source.name, *still) for still in stills]
+def _left_to_do(config: Config, archive: Archive, skipped: Counter[str]) -> tuple[Config, list[Item]]:
+    """The config for workers, and the files without results. What a sink would refuse is refused now."""
+    config = portable(config)
+    source = config.source.build()
+    if not (_writes_only_folders(config) and isinstance(source, Capture)) or source.sequence:
+        raise UserError(
+            "several inputs, --recursive and a video's --format are for files that each have a result of "
+            "their own: give only folders as the outputs, such as results/, and no --sequence"
+        )
+    items, inputs = find_items(config, archive, skipped), files_read(config)
+    if not items:
+        advice = "; add --recursive for its subfolders" * any("--recursive" in why for why in skipped)
+        raise UserError(f"{', '.join(archive.inputs[:3]) or source.source}: no pictures or videos{advice}")
+    if source.start and not all(item.is_video for item in items):
+        raise UserError("a folder of stills has no frame to start at; add --sequence if it is a video")
+    sinks = {name: stage for name, stage in config.build().items() if isinstance(stage, Folder)}
+    homes = {folder for item in items for folder in (item.path.parent.resolve(), item.path.resolve().parent)}
+    for place in {sink.path / item.folder for sink in sinks.values() for item in items}:
+        if place.resolve() in homes:
+            raise UserError(f"{place} holds the input; write to another folder, or name a file")
+    left: list[Item] = []
+    for (folder, is_video), group in groupby(items, lambda item: (item.folder, item.is_video)):
+        stages = for_stills(config, folder).build()
+        for item in group:
+            stages = for_video(config, item, archive.video_format).build() if is_video else stages
+            if all([_is_kept(stages[name], item, sink, inputs) for name, sink in sinks.items()]):  # noqa: C419
+                skipped["done before"] += 1
+            else:
+                left.append(item)
+    for name, sink in sinks.items():  # what is there from now on is this job's own work
+        config = config.with_values(name, {"skip_existing": sink.skip_existing or not sink.overwrite})
+    return config, left
 
 
-def _do_still(walker: Walker, source: str, path: Path, name: str) -> Done:
-    started, done = perf_counter(), list[Packet]()
-    for message in read_still(path, name):
+def _is_kept(stage: object, item: Item, asked: Folder, inputs: Sequence[Path | int]) -> bool:
+    """Whether the item's result is there, and is to stay. Raises UserError if it cannot be written."""
+    if isinstance(stage, Folder) and item.is_video:  # nothing tells whether its frames are all there
+        stage.open()
+        stage.begin(Stream(item.name))
+        return False
+    target = stage.target(item.name) if isinstance(stage, Folder) else stage.path  # type: ignore[attr-defined]
+    if asked.skip_existing and target.is_file():
+        return True
+    check_target(target, asked.overwrite, item.path, *inputs)
+    return False
+
+
+def _size(item: Item) -> int:
+    return max(FILE_BYTES, item.path.stat().st_size if item.path.is_file() else 0)
+
+
+def _tasks(config: Config, items: Sequence[Item], video_format: str | None, workers: int) -> Iterator[Task]:
+    """The largest videos first, and ever fewer stills at a time, so that the workers finish together."""
+    for item in sorted((item for item in items if item.is_video), key=_size, reverse=True):
+        yield Task(for_video(config, item, video_format), [item])
+    left = len(stills := [item for item in items if not item.is_video])
+    for folder, group in groupby(stills, lambda item: item.folder):
+        inside, batch, size = for_stills(config, folder), [], 0
+        for item in group:
+            batch.append(item)
+            size, left = size + _size(item), left - 1
+            if size >= BATCH_BYTES or len(batch) * 2 * workers > left:
+                yield Task(inside, batch)
+                batch, size = [], 0
+        yield from [Task(inside, batch)] * bool(batch)
+
+
+def _count(stats: Stats, done: Done, started: float) -> None:
+    stats.streams += 1
+    if done.failure:
+        stats.failures.append(done.failure)
+    elif done.receipts:
+        seconds = sum(done.receipts[-1].frame.info["ms"].values()) / 1000
+        stats.add(perf_counter() - seconds if stats.frames else started, done.receipts, done.frames)
+
+
+def _do_still(walker: Walker, source: str, item: Item) -> Done:
+    started, receipts = perf_counter(), list[Packet]()
+    for message in read_still(item.path, item.name):
         if isinstance(message, Frame):
             packet = Packet(message.with_info(ms={source: 1000 * (perf_counter() - started)}))
-            done = [left.receipt() for left in walker.walk(packet) if isinstance(left, Packet)]
+            receipts = [left.receipt() for left in walker.walk(packet) if isinstance(left, Packet)]
         else:
             walker.walk(message)
-    return (isinstance(message, End) and message.error) or done
+    return Done(receipts, failure=message.error if isinstance(message, End) else None)
+
+
+def _do_video(config: Config, video: Path) -> Done:
+    files = {entry.name: Path(entry.values["path"]) for entry in config if entry.kind == "file"}
+    for name, path in files.items():
+        if path.exists() and not config[name].values["overwrite"]:
+            others = (entry for entry in config if entry.name != name)
+            config = Config(
+                tuple(replace(e, after=config[name].after) if e.after == name else e for e in others)
+            )
+    if not any(issubclass(entry.cls, Sink) for entry in config):
+        return Done()
+    try:
+        stats = Runner(config).run()
+        for failure in stats.failures + stats.all_dropped():
+            raise StageError(failure)
+    except (UserError, StageError) as error:
+        return Done(failure=str(error) if str(video) in str(error) else f"{video}: {error}")
+    for path in files.values():
+        _remove_partial_files(path, video.parent)
+    return Done([Packet.timed(stats.summary()["stages_ms"])], stats.frames)
+
+
+def _remove_partial_files(whole: Path, inputs: Path) -> None:
+    """Those of earlier attempts. One with an input of such a name is that input's result."""
+    pattern = re.compile(rf"{re.escape(whole.stem)}(\.[0-9]+)?\.partial")
+    for path in whole.parent.glob(f"*.partial{whole.suffix}"):
+        if pattern.fullmatch(path.stem) and not any(n.startswith(path.stem) for n in os.listdir(inputs)):
+            with suppress(OSError):
+                path.unlink()

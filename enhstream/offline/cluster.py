@@ -7,7 +7,7 @@ from functools import partial
 from time import monotonic
 from typing import Any
 
-from enhstream.errors import PoolError, StageError, UserError
+from enhstream.errors import PoolError, UserError, WorkerDied
 
 try:
     from distributed import Client, KilledWorker
@@ -45,7 +45,7 @@ def workers_of(address: str, wrapper: Callable[..., Any]) -> Iterator[list[Calla
                     raise PoolError("the Dask workers have all gone; start some, and run this command again")
             return future.result()
         except KilledWorker:
-            raise StageError("each Dask worker that took this work died") from None
+            raise WorkerDied("each Dask worker that took this work died") from None
         except CancelledError, CommClosedError:
             raise PoolError("the Dask scheduler has gone; start it, and run this command again") from None
 

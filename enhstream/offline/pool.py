@@ -13,7 +13,7 @@ from functools import cache, partial
 from multiprocessing.connection import Connection
 from typing import Any
 
-from enhstream.errors import StageError
+from enhstream.errors import WorkerDied
 from enhstream.stream import watchdog
 from enhstream.stream.threads import POOLS
 
@@ -50,6 +50,22 @@ class Pool:
                 yield ordered.popleft().result()
         yield from (first_done([future]).result() for future in ordered)
 
+    def drain[Call: Callable[[], Any]](
+        self, waiting: deque[Call], is_stopped: Callable[[], bool], waits: bool
+    ) -> Iterator[tuple[Call, Future[Any]]]:
+        """Make the calls, to which the caller may add, and yield each as it ends.
+
+        Once it `is_stopped`, it begins no more, and either `waits` for those in hand or leaves them.
+        """
+        running: dict[Future[Any], tuple[Call, int]] = {}
+        while (running and waits) if is_stopped() else (running or waiting):
+            for lane in set(range(self.size)) - {lane for _, lane in running.values()}:
+                if waiting and not is_stopped():
+                    call = waiting.popleft()
+                    running[self.submit(call, lane)] = call, lane
+            for future in wait(running, 0.2, FIRST_COMPLETED).done:
+                yield running.pop(future)[0], future
+
     def close(self) -> None:
         """Drop the calls that have not begun, and wait for none."""
         for queue, _ in self._lanes:
@@ -65,11 +81,15 @@ def first_done[Result](futures: Collection[Future[Result]]) -> Future[Result]:
 
 @contextmanager
 def open_pool(
-    jobs: int | None = None, scheduler: str | None = None, most: int | None = None, threads: bool = False
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    most: int | None = None,
+    threads: bool = False,
+    isolated: bool = False,
 ) -> Iterator[Pool]:
     """The scheduler's workers, or else `jobs` local ones: by default one a core, but no more than `most`.
 
-    Several local workers are processes, unless `threads`.
+    Several local workers are processes, unless `threads`. With `isolated`, any are.
     """
     count = jobs or cores()
     count = min(count, most or count)
@@ -78,7 +98,7 @@ def open_pool(
             from enhstream.offline.cluster import workers_of
 
             pool = Pool(opened.enter_context(workers_of(scheduler, on_one_thread)))
-        elif count > 1 and not threads:
+        elif isolated or (count > 1 and not threads):
             theirs, lifeline = multiprocessing.Pipe(duplex=False)
             pool = Pool([opened.enter_context(closing(_Process(theirs))) for _ in range(count)])
             opened.callback(lifeline.close)
@@ -104,7 +124,7 @@ class _Process:
             return self._executor.submit(on_one_thread, call).result()
         except BrokenProcessPool:
             self._executor = self._start()
-            raise StageError("a worker process died") from None
+            raise WorkerDied("a worker process died") from None
 
     def close(self) -> None:
         """Left to the interpreter's exit, this would race with the executor noticing its worker's end."""

@@ -31,6 +31,11 @@ class Packet(NamedTuple):
     error: str = ""
     """Why, if that stage failed on it."""
 
+    @classmethod
+    def timed(cls, ms: Mapping[str, float]) -> Packet:
+        """A receipt that holds only these stages' times."""
+        return cls(_BLANK.with_info(ms=ms), sides={})
+
     def carrying(self, frame: Frame) -> Packet:
         return tuple.__new__(Packet, (frame, *self[1:]))  # every stage pays for this, and `_replace` is slow
 

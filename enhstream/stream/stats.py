@@ -68,6 +68,13 @@ class Stats:
         """From the first frame's capture until the last one finished."""
         return self._finished - self._started
 
+    def all_dropped(self) -> list[str]:
+        """A failure for each stage that let no frame pass."""
+        stages = (stage for stage, count in self.dropped_by.items() if count == self.frames)
+        return [
+            f"stage '{stage}' dropped every frame; its `process` returned None for each" for stage in stages
+        ]
+
     def __str__(self) -> str:
         parts = [f"{self.frames} frame{'s' * (self.frames != 1)} in {self.seconds:.2f} s"]
         if self.frames > 1:

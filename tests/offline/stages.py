@@ -76,3 +76,12 @@ class Picky(Stage):
         if not frame.image.any():
             raise ValueError("it is black")
         return frame
+
+
+class Deadly(Stage):
+    """End the process at a white picture."""
+
+    def process(self, frame):
+        if frame.image.min() == 255:
+            os._exit(9)
+        return frame

@@ -7,8 +7,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import enhstream
 from enhstream.errors import PoolError, UserError
 from enhstream.offline.batch import run_folder
 from enhstream.offline.datasets import find_items
@@ -16,7 +18,17 @@ from enhstream.offline.evaluation import evaluate
 from enhstream.offline.pool import open_pool
 from enhstream.offline.search.plan import read_plan
 from enhstream.offline.search.study import tune
-from tests.offline.kit import lines, make_stills, pipeline, plugin, start, wait_until, write_search
+from tests.offline.kit import (
+    lines,
+    make_stills,
+    make_video,
+    pipeline,
+    plugin,
+    scene,
+    start,
+    wait_until,
+    write_search,
+)
 
 distributed = pytest.importorskip("distributed")
 LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -78,6 +90,28 @@ def test_a_cluster_gives_the_same_results_and_outlives_a_worker(tmp_path, cluste
     assert [(t.values, t.objective) for t in running.result().trials] == [
         (t.values, t.objective) for t in local.trials
     ]
+
+
+def test_videos_on_a_cluster_outlive_a_worker(tmp_path, cluster):
+    address, workers = cluster
+    for name in "abcd":
+        make_video(tmp_path, name, [scene(0, shift) for shift in range(6)])
+    (log := tmp_path / "log").with_suffix(".hold").touch()
+    stages = plugin("Tally", log=log, hold_after=15), plugin("Threshold", level=0.6)
+    job = pipeline(*stages, {"folder": {"path": tmp_path / "out"}})
+    with ThreadPoolExecutor(1) as background:
+        running = background.submit(
+            run_folder, job.with_setting("capture.source", tmp_path / "videos"), None, address
+        )
+        wait_until(lambda: running.done() or len(lines(log)) > 15)
+        next(worker for worker in workers if worker.pid == int(lines(log)[15])).kill()
+        log.with_suffix(".hold").unlink()
+    assert not running.result().failures and sorted(os.listdir(tmp_path / "out")) == [
+        f"{n}.mkv" for n in "abcd"
+    ]
+    for result in (tmp_path / "out").iterdir():
+        masks = [frame.image[..., 0] > 0 for frame in enhstream.read(result)]
+        assert np.array_equal(masks, [scene(0, shift)[1] for shift in range(6)])
 
 
 def test_a_scheduler_that_does_not_answer(monkeypatch):
