@@ -40,9 +40,9 @@ def rows() -> Iterator[Row]:
                 ask(f"frame?index={index}&style=overlay")
                 return time.perf_counter() - started
 
-            while (state := json.loads(ask("state")))["ready"] < state["count"]:
-                time.sleep(0.5)
-            yield Row("Reading the clip", time.perf_counter() - began)
+            state = json.loads(ask("state"))
+            seconds(state["count"] - 1, True)
+            yield Row("From opening it to a click in its last frame", time.perf_counter() - began)
             places = np.random.default_rng(0).integers(state["count"], size=40).tolist()
             yield Row("A click, the slowest of 20", max(seconds(n, True) for n in places[:20]))
             yield Row("Scrubbing, the slowest of 40", max(seconds(n, False) for n in places))

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from enhstream.api.shortcuts import segment as segment
     from enhstream.errors import StageError as StageError
     from enhstream.errors import UserError as UserError
+    from enhstream.stages.find import Finder as Finder
     from enhstream.stages.methods.base import ManyWay as ManyWay
     from enhstream.stages.methods.base import TwoWay as TwoWay
     from enhstream.stream.frame import End as End
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from enhstream.stream.stage import Sink as Sink
     from enhstream.stream.stage import Source as Source
     from enhstream.stream.stage import Stage as Stage
+    from enhstream.track.prompt import Prompt as Prompt
 
 __version__ = "0.2.0"
 
@@ -26,6 +28,8 @@ _MODULES = {
     "errors": ("StageError", "UserError"),
     "stages.methods.base": ("ManyWay", "TwoWay"),
     "stream.frame": ("End", "Frame", "Stream"),
+    "stages.find": ("Finder",),
+    "track.prompt": ("Prompt",),
     "stream.stage": ("Sink", "Source", "Stage"),
 }
 __all__ = [name for names in _MODULES.values() for name in names]

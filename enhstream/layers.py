@@ -44,7 +44,7 @@ class Layer(NamedTuple):
         sized = array.shape[:2] in sizes if sizes else array.ndim >= 2 and array.size > 0
         if not (typed and sized and array.shape[2:] in self.channels):
             size = sizes[0] if sizes else ("H", "W")
-            shapes = " or ".join(f"({', '.join(map(str, (*size, *rest)))})" for rest in self.channels)
+            shapes = " or ".join(f"({', '.join(map(str, (*size, *rest)))})" for rest in self.channels[:3])
             wanted = f"{self.dtype.__name__} of shape {shapes}"
             raise ValueError(f"as {array.dtype} of shape {array.shape}, but it should be {wanted}")
         if floats and not math.isfinite((array := array.astype(np.float32, copy=False)).sum()):
@@ -61,8 +61,8 @@ LAYERS = {
     "camera_flow": Layer(np.float32, "working", ((2,),), outdated_by="flow"),
     "motion": Layer(np.float32, "working"),
     "prior": Layer(np.float32, "working"),
-    "guess": Layer(np.float32, "working", outdated_by="prior"),
     "scores": Layer(np.float32, "working"),
+    "shares": Layer(np.uint8, "working", tuple((count,) for count in range(1, 256)), outdated_by="scores"),
     "labels": Layer(np.integer, "working"),
     "confidence": Layer(np.float32, "own"),
     "seeds": Layer(np.signedinteger, "own"),
@@ -82,6 +82,8 @@ BUILT_IN_INFO = (
     "cuts",
     "camera",
     "parts",
+    "objects",
+    "prompts",
     "clicked",
     "notice",
     "rendered",

@@ -11,16 +11,15 @@ from enhstream.api.outputs import with_crop, with_outputs
 from enhstream.api.pictures import Pictures, is_picture
 from enhstream.api.privacy import with_room_hidden
 from enhstream.errors import UserError, suggest
-from enhstream.stages.subject.choice import NO_CHOICE
 from enhstream.stream import registry
 from enhstream.stream.config import Config
 from enhstream.stream.document import parse_yaml
 from enhstream.stream.entry import Entry, entry_of, free_name
 from enhstream.stream.listing import locate, shipped, split_address
 from enhstream.stream.stage import Sink, Source
+from enhstream.track.prompt import NO_PROMPTS, PARAMETERS, PROMPT
 
 DEFAULT_METHOD = "guided"
-CHOICES = ("box", "points", "not_points", "first_mask", "choices")
 
 PathLike = str | os.PathLike[str]
 ConfigLike = Config | Mapping[str, Any] | list[Any] | PathLike
@@ -88,6 +87,8 @@ def configure(
     """`config` with other sources, other sinks and other parameters. Options that are None are not given."""
     config = _with_inputs(load(config), inputs := _each_input(input))
     settings = settings if isinstance(settings, Mapping) else parse_settings(_listed(settings))
+    if any(split_address(address)[0] == "saliency" for address in settings):
+        config = _with_saliency(config)
     # The sinks for `outputs` depend on the style, and may have settings of their own.
     early = {entry.name for entry in (config.without_sinks() if outputs else config)}
     for address in (address for address in settings if split_address(address)[0] in early):
@@ -131,15 +132,15 @@ def _with_option(config: Config, name: str, value: Any) -> Config:
     tree = config.below(config.source.name)
     if name in ("overwrite", "skip_existing", "format"):
         tree = [entry for entry in config if issubclass(entry.cls, Sink)]
-    elif name not in CHOICES:
+    elif name not in PARAMETERS:
         own = name in ("live", "sequence", "keys") and name in config.source.cls.model_fields
         unasked = name in ("live", "sequence") and not value and not own
         return config if unasked else with_keyword(config, [config.source] if own else tree, name, value)
     takers = [entry.name for entry in tree if name in entry.cls.model_fields]
     if not takers and value and name != "overwrite":
         raise UserError(
-            NO_CHOICE
-            if name in CHOICES
+            NO_PROMPTS
+            if name in PARAMETERS
             else f"--{name.replace('_', '-')} needs a folder as the output, such as results/"
         )
     for taker in takers:
@@ -188,6 +189,19 @@ def _refuse_stand_ins(config: Config, inputs: int, settings: Mapping[str, Any]) 
     for entry in config.sources[inputs - 1 : -1]:
         if entry.values.get("source") == "demo" and f"{entry.name}.source" not in settings:
             raise UserError(f"the source '{entry.name}' has no input. Add another --input, which may be demo")
+
+
+def _with_saliency(config: Config) -> Config:
+    """A method with a network of its own has no such stage, until the user asks for their own model."""
+    if "saliency" in config or "segment" not in config or PROMPT not in config["segment"].cls.serves:
+        return config
+    entries, segment = [*config], config["segment"]
+    place = entries.index(segment)
+    entries[place : place + 1] = (
+        Entry("saliency", "saliency", {}, segment.after),
+        replace(segment, after="saliency"),
+    )
+    return Config(tuple(entries))
 
 
 def _with_render(config: Config, style: str) -> Config:

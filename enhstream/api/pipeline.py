@@ -8,11 +8,10 @@ from typing import Any, Self
 
 from enhstream.api import configs
 from enhstream.api.frames import Frames, Tap
-from enhstream.api.inputs import MaskLike, Points, as_selection
+from enhstream.api.inputs import MaskLike, Points, as_prompt
 from enhstream.api.interrupts import on_interrupt
 from enhstream.api.pictures import PictureLike, as_frame
 from enhstream.errors import UserError
-from enhstream.stages.subject.choice import NO_CHOICE, takes_selection
 from enhstream.stream.commands import Command, Reset, Set
 from enhstream.stream.config import Config
 from enhstream.stream.document import plain
@@ -22,6 +21,7 @@ from enhstream.stream.listing import split_address
 from enhstream.stream.runner import Runner
 from enhstream.stream.stats import Stats
 from enhstream.stream.walker import Walker
+from enhstream.track.prompt import NO_PROMPTS, SUBJECT, takes_prompts
 
 STEP_RATE = Fraction(30)
 
@@ -131,15 +131,17 @@ class Pipeline:
         mask: MaskLike | None = None,
         correct: bool = False,
         frame: int | None = None,
+        object: str | int = SUBJECT,
     ) -> None:
-        """Choose the subject in the next frame, in input pixels; it is followed from then on.
+        """Choose an object in the next frame, in input pixels; it is followed from then on.
 
         With `correct`, the points mend the current mask and do not replace it. A choice in a later `frame`
         waits for it; made before a file is run, it serves the earlier frames too.
         """
-        if not takes_selection(self.config.build().values()):
-            raise UserError(NO_CHOICE)
-        for request in as_selection(points, not_points, box, mask, correct, frame).requests():
+        if not takes_prompts(self.config.build().values()):
+            raise UserError(NO_PROMPTS)
+        prompt = as_prompt(points, not_points, box, mask=mask, afresh=not correct, frame=frame, object=object)
+        for request in prompt.requests():
             self._command(request)
 
     def reset(self) -> None:

@@ -6,14 +6,14 @@ from contextlib import closing
 from typing import Any
 
 from enhstream.api import configs
-from enhstream.api.inputs import MaskLike, Points, as_selection
+from enhstream.api.inputs import MaskLike, Points, as_prompt
 from enhstream.api.pictures import PictureLike, as_frame
 from enhstream.errors import UserError
-from enhstream.stages.subject.choice import NO_CHOICE, takes_selection
 from enhstream.stream.entry import Entry
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Source
 from enhstream.stream.walker import Walker
+from enhstream.track.prompt import NO_PROMPTS, takes_prompts
 
 
 def read(source: str | os.PathLike[str], **options: Any) -> Generator[Frame]:
@@ -68,10 +68,10 @@ def segment(
         own = "segment" in config and name in config["segment"].cls.model_fields
         config = configs.with_keyword(config, [config["segment"]] if own else config.trunk(), name, value)
     frame = _only_frame(picture) if isinstance(picture, str | os.PathLike) else as_frame(picture)
-    requests = as_selection(points, not_points, box, first_mask).requests()
+    requests = as_prompt(points, not_points, box, mask=first_mask).requests()
     walker = Walker(config, config.feeding(last))
-    if requests and not takes_selection(node.stage for node in walker.nodes.values()):
-        raise UserError(NO_CHOICE)
+    if requests and not takes_prompts(node.stage for node in walker.nodes.values()):
+        raise UserError(NO_PROMPTS)
     with walker:
         walker.walk(Stream(still=True))
         result = walker.process(frame, requests)

@@ -1,6 +1,7 @@
 """The commands that run a pipeline."""
 
 import re
+import sys
 from collections.abc import Callable
 from inspect import Signature, signature
 from pathlib import Path
@@ -38,17 +39,23 @@ FirstMask = Annotated[Path | None, Option(metavar="PNG", help="The subject's mas
 Boxes = Annotated[
     list[str] | None,
     Option(
-        metavar="[FRAME:]X,Y,W,H", help="The subject is in this box, in input pixels. Frames count from 0."
+        metavar="[NAME=][FRAME:]X,Y,W,H",
+        help="An object is in this box, in input pixels. Frames count from 0.",
     ),
 ]
 Points = Annotated[
-    list[str] | None, Option(metavar="[FRAME:]X,Y", help="A point on the subject. Repeatable.")
+    list[str] | None,
+    Option(metavar="[NAME=][FRAME:]X,Y", help="A point on an object. Each name is an object of its own."),
 ]
 NotPoints = Annotated[
-    list[str] | None, Option(metavar="[FRAME:]X,Y", help="A point off the subject. Repeatable.")
+    list[str] | None, Option(metavar="[NAME=][FRAME:]X,Y", help="A point off an object. Repeatable.")
 ]
 Masks = Annotated[
-    list[str] | None, Option(metavar="FRAME:FILE", help="The subject's mask in that frame. Repeatable.")
+    list[str] | None, Option(metavar="[NAME=]FRAME:FILE", help="An object's mask in that frame. Repeatable.")
+]
+Objects = Annotated[
+    list[str] | None,
+    Option(metavar="[FRAME:]FILE", help="An indexed picture: each value but 0 is an object."),
 ]
 Format = Annotated[str | None, Option(metavar="KIND", help="Of a folder's pictures: png, webp, jpg or tiff.")]
 Crop = Annotated[str | None, Option(metavar="MARGIN", help="Crop to the subject, with a margin such as 5%.")]
@@ -77,6 +84,7 @@ def _run(
     box: Boxes = None,
     point: Points = None,
     not_point: NotPoints = None,
+    objects: Objects = None,
     format: Format = None,
     crop: Crop = None,
     canvas: Canvas = None,
@@ -89,8 +97,9 @@ def _run(
     from enhstream.api.configs import configure
     from enhstream.cli.job import carry_out
 
-    masks = [f"0:{first_mask}"] * bool(first_mask) + (mask or [])
-    options |= parse_choices(point or [], not_point or [], box or [], masks)
+    masks = [f":{first_mask}"] * bool(first_mask) + (mask or [])
+    texts = {"point": point, "not-point": not_point, "box": box, "mask": masks, "objects": objects}
+    options["choices"] = parse_choices({option: given or [] for option, given in texts.items()}, sys.argv)
     options |= {"render": render, "live": live, "sequence": sequence, "crop": _crop(crop, canvas)}
     options |= {"start": start, "format": format, "overwrite": overwrite, "skip_existing": skip_existing}
     given = {name: value for name, value in options.items() if value}  # a flag left out changes nothing

@@ -15,7 +15,7 @@ import numpy as np
 from enhstream.errors import UserError
 from enhstream.models import network
 from enhstream.models.people import find_people
-from enhstream.models.subject import KEY_SIDE, Sight
+from enhstream.models.subject import KEY_SIDE, Query
 from enhstream.vision.change import brightening
 from enhstream.vision.resample import fitted, resized
 
@@ -49,8 +49,8 @@ def features(picture: np.ndarray) -> np.ndarray:
     (30, 40, 52)
     """
     size, gain = picture.shape[1::-1], brightening(picture)
-    sight = Sight(picture, np.zeros(picture.shape[:2], np.float32), gain)
-    salient, keys = sight.look(sight.whole)
+    query = Query(picture, np.zeros(picture.shape[:2], np.float32), gain)
+    salient, keys = query.look(query.whole)
     people = network.chance_of(find_people(picture)[0])
     lab = cv2.cvtColor(cv2.convertScaleAbs(picture, alpha=gain), cv2.COLOR_RGB2Lab).astype(np.float32)
     shares = (picture[..., :2] + np.float32(4)) / (picture.sum(2, np.float32, keepdims=True) + 12)

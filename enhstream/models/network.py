@@ -54,7 +54,7 @@ def load(model: Path, threads: int = 1, provider: str = "CPUExecutionProvider") 
 
 @cache
 def ours(name: str) -> Any:
-    """The session of `people`, `stills` or `subject`.
+    """The session of one of the networks in `weights/`.
 
     >>> ours("people") is ours("people")
     True

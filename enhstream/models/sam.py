@@ -104,38 +104,41 @@ class Sam:
         return masks[0, 0].float().cpu().numpy(), ious[0, 0].float().cpu().numpy()
 
     def remembered(self, image: np.ndarray, chance: np.ndarray) -> Memory:
-        session = self._session()
+        session = self._session(1)
         mask = cv2.resize(chance, (self._side,) * 2) > 0.5
         session.add_mask_inputs(0, 0, self._tensor(mask.astype(np.float32)))
         session.obj_with_new_inputs = [0]
         self._step(session, 0, image)
         return Memory(session.output_dict_per_obj[0]["cond_frame_outputs"][0])
 
-    def followed(self, memory: Memory, image: np.ndarray) -> tuple[Memory, np.ndarray]:
-        """The next memory, and the subject in this picture."""
-        session, number = self._session(), len(memory.recent) + 1
-        outputs = session.output_dict_per_obj[0]
-        outputs["cond_frame_outputs"][0] = memory.chosen
-        outputs["non_cond_frame_outputs"].update(enumerate(memory.recent, start=1))
+    def followed(self, memories: list[Memory], image: np.ndarray) -> tuple[list[Memory], list[np.ndarray]]:
+        """Each object's next memory, and its mask in this picture, which is encoded once for all."""
+        session, number = self._session(len(memories)), _RECENT + 1
+        outputs = [session.output_dict_per_obj[one] for one in range(len(memories))]
+        for memory, own in zip(memories, outputs, strict=True):
+            own["cond_frame_outputs"][0] = memory.chosen
+            own["non_cond_frame_outputs"].update(enumerate(memory.recent, start=number - len(memory.recent)))
         odds = self._step(session, number, image)
-        return Memory(
-            memory.chosen, (*memory.recent, outputs["non_cond_frame_outputs"][number])[-_RECENT:]
-        ), odds
+        return [
+            Memory(memory.chosen, (*memory.recent, own["non_cond_frame_outputs"][number])[-_RECENT:])
+            for memory, own in zip(memories, outputs, strict=True)
+        ], [*odds]
 
-    def _session(self) -> Sam2VideoInferenceSession:
+    def _session(self, objects: int) -> Sam2VideoInferenceSession:
         session = Sam2VideoInferenceSession(
             inference_device=self.device,
             inference_state_device=self.device,
             video_storage_device=self.device,
             dtype=torch.float32,
         )
-        session.obj_id_to_idx(0)
+        for number in range(objects):
+            session.obj_id_to_idx(number)
         return session
 
     def _step(self, session: Sam2VideoInferenceSession, number: int, image: np.ndarray) -> np.ndarray:
         with self._lock, self._running():
             pixels = self._pixels(resized(image, (self._side,) * 2))
-            return self._model(session, number, pixels).pred_masks[0, 0].float().cpu().numpy()
+            return self._model(session, number, pixels).pred_masks[:, 0].float().cpu().numpy()
 
     def _running(self) -> ExitStack:
         stack = ExitStack()

@@ -15,10 +15,8 @@ HINTS = 2 + history.PLANES
 SILENT = (0, 128, 128, 0, 0, 0, 0, 0)
 """The level at which each hint says nothing."""
 
-FAINT = 0.3
-"""The level of a rough mask that only says where a lost subject was last seen."""
-
 _CLICK_RADIUS, _OUTSIDE_BOX = 4, 70
+_FAINT = 0.3
 
 
 class Marks(NamedTuple):
@@ -30,7 +28,7 @@ class Marks(NamedTuple):
     """Left, top, right, bottom."""
 
 
-class Looks(NamedTuple):
+class Keys(NamedTuple):
     """What the subject and its surroundings looked like in one view."""
 
     keys: np.ndarray
@@ -39,14 +37,14 @@ class Looks(NamedTuple):
     """400 float32: the share of each cell that was the subject."""
 
     @classmethod
-    def of(cls, keys: np.ndarray, chance: np.ndarray) -> Looks:
+    def of(cls, keys: np.ndarray, chance: np.ndarray) -> Keys:
         return cls(keys, cv2.resize(chance, (KEY_SIDE, KEY_SIDE), interpolation=cv2.INTER_AREA).ravel())
 
 
-_NO_LOOKS = Looks(np.zeros((KEY_SIDE**2, KEY_SIZE), np.float32), np.zeros(KEY_SIDE**2, np.float32))
+_NO_KEYS = Keys(np.zeros((KEY_SIDE**2, KEY_SIZE), np.float32), np.zeros(KEY_SIDE**2, np.float32))
 
 
-class Sight(NamedTuple):
+class Query(NamedTuple):
     """All that is known of one picture. Only `image` is of full size."""
 
     image: np.ndarray
@@ -56,8 +54,7 @@ class Sight(NamedTuple):
     past: np.ndarray | None = None
     """H×W×6 uint8, from `History.carried`."""
     marks: Marks = Marks()
-    chosen_looks: Looks | None = None
-    recent_looks: Looks | None = None
+    recent: Keys | None = None
     is_chosen: bool = False
     moving_only: bool = False
     camera_moves: bool = False
@@ -66,7 +63,7 @@ class Sight(NamedTuple):
     def whole(self) -> Window:
         return np.s_[0 : self.rough.shape[0], 0 : self.rough.shape[1]]
 
-    def mirrored(self) -> Sight:
+    def mirrored(self) -> Query:
         points, not_points = (tuple((1 - x, y) for x, y in group) for group in self.marks[:2])
         box = (box := self.marks.box) and (1 - box[2], box[1], 1 - box[0], box[3])
         image, rough = cv2.flip(self.image, 1), cv2.flip(self.rough, 1)
@@ -75,7 +72,7 @@ class Sight(NamedTuple):
 
     def near(self, margin: float = 1.25) -> Window:
         """A window around the box, or else around the clicks and `rough`, however faint."""
-        marked, size = self.rough > max(self.rough.max(), FAINT) / 2, np.array(self.rough.shape[::-1])
+        marked, size = self.rough > max(self.rough.max(), _FAINT) / 2, np.array(self.rough.shape[::-1])
         corners = [*self.marks.points, *self.marks.not_points]
         if box := self.marks.box:
             marked[:], corners = False, [box[:2], box[2:]]
@@ -92,7 +89,7 @@ class Sight(NamedTuple):
             past: np.ndarray = np.full((*size, history.PLANES), SILENT[2:], np.uint8)
         else:
             past = cv2.resize(self.past[window], size)
-        looks = self.chosen_looks or _NO_LOOKS, self.recent_looks or _NO_LOOKS
+        known = _NO_KEYS, self.recent or _NO_KEYS
         task = (
             self.is_chosen,
             self.moving_only,
@@ -104,8 +101,8 @@ class Sight(NamedTuple):
             "picture": cv2.convertScaleAbs(picture, alpha=self.gain),
             "hints": cv2.merge([rough, self._marked(window, side), past]),
             "task": np.array(task, np.float32),
-            "known_keys": np.stack([one.keys for one in looks]),
-            "known_cover": np.stack([one.cover for one in looks]),
+            "known_keys": np.stack([one.keys for one in known]),
+            "known_cover": np.stack([one.cover for one in known]),
         }
 
     def look(self, window: Window, side: int = SIDE) -> tuple[np.ndarray, np.ndarray]:

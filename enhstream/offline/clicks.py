@@ -14,11 +14,11 @@ from enhstream.offline.datasets import Item
 from enhstream.offline.labelled import read_labelled
 from enhstream.offline.pool import Advance, open_pool
 from enhstream.offline.scoring import batches, scored_stages
-from enhstream.stages.subject.choice import Select
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.walker import Walker
+from enhstream.track.prompt import Prompt
 
 TARGETS, LEAST_SHARE, MOST_SHARE = 2, 0.02, 0.5
 """Where a picture's things are numbered, the first two of a fair size are clicked on."""
@@ -38,13 +38,11 @@ class Clicker:
             ]
 
     def _ious(self, walker: Walker, frame: Frame, truth: np.ndarray) -> Iterator[float]:
-        choice, mask = Select(), np.zeros_like(truth)
+        choice, mask = Prompt(), np.zeros_like(truth)
         for _ in range(self.clicks):
             if (mask != truth).any():
                 x, y = deepest(mask, truth)
-                click = (
-                    Select(points=((x, y),), correct=True) if truth[y, x] else Select(not_points=((x, y),))
-                )
+                click = Prompt(points=((x, y),)) if truth[y, x] else Prompt(not_points=((x, y),))
                 choice = choice.then(click)
                 walker.walk(Stream(still=True))
                 mask = walker.process(frame, choice.requests()).frame.mask

@@ -12,9 +12,9 @@ from enhstream.errors import StageError, UserError
 from enhstream.media.masks import read_mask
 from enhstream.offline.datasets import Item
 from enhstream.stages.capture import Capture
-from enhstream.stages.subject.choice import Select
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.packet import Packet
+from enhstream.track.prompt import Prompt
 
 Hint = Literal["first_mask", "box"] | None
 """What the pipeline is told of the first frame's true mask."""
@@ -70,8 +70,8 @@ def _truth(item: Item, index: int, frame: Frame) -> np.ndarray | None:
     return truth
 
 
-def _hint(truth: np.ndarray | None, hint: Hint) -> Select:
+def _hint(truth: np.ndarray | None, hint: Hint) -> Prompt:
     if hint == "box" and truth is not None and truth.any():
         x, y, width, height = cv2.boundingRect(truth.astype(np.uint8))
-        return Select(box=(x, y, width, height))
-    return Select(mask=truth if hint == "first_mask" else None)
+        return Prompt(box=(x, y, width, height))
+    return Prompt(mask=truth if hint == "first_mask" else None)

@@ -18,12 +18,12 @@ from enhstream.offline.labelled import Hint, Labelled, read_labelled, reread
 from enhstream.offline.pool import chunks
 from enhstream.offline.portable import portable
 from enhstream.offline.previews import preview
-from enhstream.stages.subject.choice import takes_selection
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
 from enhstream.stream.frame import End, Frame
 from enhstream.stream.packet import Packet
 from enhstream.stream.walker import Walker
+from enhstream.track.prompt import takes_prompts
 
 Protocol = Literal["standard", "thesis"]
 
@@ -125,7 +125,7 @@ def scored_stages(
     """The config and its stages that lead to the mask, once they are known to be fit for scoring."""
     built, config = config.build(), portable(config)
     stages = leading_to_score(config, protocol)
-    if hint and not takes_selection(built[entry.name] for entry in stages):
+    if hint and not takes_prompts(built[entry.name] for entry in stages):
         raise UserError(
             "no stage of this pipeline takes a first mask, a box or clicks; the 'guided' method does"
         )

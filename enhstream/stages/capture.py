@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -122,6 +123,11 @@ class Capture(Source):
             if self.stopping.is_set():
                 return
             yield from read_still(path, name, self._keeps_depth)
+
+    def frames_from(self, index: int) -> Generator[Frame]:
+        with closing(self._whole()) as feed:
+            feed.seek(index)
+            yield from (_frame(picture) for picture in feed if picture.index >= index)
 
     def close(self) -> None:
         if self._feed:

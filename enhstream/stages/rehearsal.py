@@ -27,8 +27,8 @@ def _rehearse(cls: type[Rehearsed]) -> None:
     mask = image[..., 0] > 127
     small, scores = image[::2, ::2], mask[::2, ::2].astype(np.float32)
     layers = {"small": small, "seeds": (2 * scores - 1).astype(np.int8), "alpha": 255 * mask.view(np.uint8)}
-    frame = Frame(image, layers=layers | dict.fromkeys(("prior", "guess", "scores"), scores))
+    frame = Frame(image, layers=layers | dict.fromkeys(("prior", "scores"), scores))
     for values in cls.rehearsals:
         stage = cls.model_construct(**values)
-        for shown in (frame, frame, frame.only(frame.layers.keys() - {"guess"})):  # last, a plugin's prior
+        for shown in (frame, *[frame.only(frame.layers.keys() - {"prior"})] * 2):
             stage.process(shown.with_info(camera="still"))

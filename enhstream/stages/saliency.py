@@ -24,12 +24,13 @@ _Positive = Annotated[float, Field(gt=0)]
 class Saliency(Stage):
     """Estimate what stands out, with a small network.
 
-    Our own network's result is also the layer `guess`: a prior that motion and memory may overrule.
+    `segment` takes our own network's result as a guess, which motion and memory may overrule.
     A `model` takes one RGB picture, and its first output is a map of chances or logits for each class.
     """
 
     needs = ("small",)
     wants = ("flow",)
+    gives = ("prior",)
     only_gives = True
 
     model: Path | None = Field(None, description="An ONNX file to use in place of ours.")
@@ -73,10 +74,6 @@ class Saliency(Stage):
     _memories: dict[bool, Memory] = {}  # of a recurrent model: for the picture, and for its mirror image
 
     @property
-    def gives(self) -> tuple[str, ...]:
-        return ("prior",) if self.model else ("prior", "guess")
-
-    @property
     def idle(self) -> tuple[str, ...]:
         return ("every",) if self.model else ("side", "normalize", "threads", "device")
 
@@ -112,7 +109,7 @@ class Saliency(Stage):
             self._prior = warped(self._prior, frame["flow"])
         else:
             self._prior, self._age = self._estimate(frame), self.every * is_blank(small)  # a fade may follow
-        return frame.with_layers(**dict.fromkeys(self.gives, self._prior))
+        return frame.with_layers(prior=self._prior)
 
     def _estimate(self, frame: Frame) -> np.ndarray:
         small = frame["small"]

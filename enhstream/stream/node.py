@@ -15,6 +15,7 @@ from enhstream.stream.entry import own_sources
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.inputs import files_read, paths_named
 from enhstream.stream.packet import Packet
+from enhstream.stream.place import Place
 from enhstream.stream.stage import Sink, Source, Stage, Stopped
 from enhstream.stream.watchdog import busy
 from enhstream.stream.wire import Signal
@@ -96,6 +97,7 @@ class Node:
         own = [(side, source.name) for side, source in own_sources(self.stage).items()]
         self._side_names = [*own, *self._entry.sides.items()]
         self._read = read_below(self._config, self.name) if self._is_whole else EVERY_LAYER
+        self.stage._place = Place(self._config, self.name, self._source, self._replay)
         self.stage._is_read = lambda layer: not self._read.isdisjoint(("*", layer))
         if self._is_spare:
             self.stage.reset()  # it has missed frames
@@ -103,18 +105,26 @@ class Node:
 
     def _begin(self, stream: Stream) -> None:
         self._stream, self._error, self._since = stream, "", None
-        self.stage._replay = lambda: self._replay(stream)
         self.stage.reset()
         self.stage.begin(stream)
 
-    def _replay(self, stream: Stream) -> Iterator[Frame] | None:
+    def _source(self) -> Source | None:
+        """One that reads the present stream again, if that is a file."""
+        stream = self._stream
+        if not (stream and stream.path) or stream.live or stream.still:
+            return None
+        source = self._reread(stream) if self._reread else self._config.root(self.name).build()
+        return (
+            source
+            if isinstance(source, Source) and any(map(stream.path.samefile, paths_named(source)))
+            else None
+        )
+
+    def _replay(self) -> Iterator[Frame] | None:
         """Read the file again, through new stages like those above this one."""
-        if not stream.path or stream.live or stream.still:
+        if not (source := self._source()):
             return None
-        first, *above, _ = self._config.path_to(self.name)
-        source = self._reread(stream) if self._reread else first.build()
-        if not (isinstance(source, Source) and any(map(stream.path.samefile, paths_named(source)))):
-            return None
+        _, *above, _ = self._config.path_to(self.name)
 
         def frames() -> Iterator[Frame]:
             with ExitStack() as opened:

@@ -1,7 +1,8 @@
 """The base classes of every stage, source and sink."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
@@ -68,7 +69,7 @@ class Stage(BaseModel):
     """True if it holds each frame until someone takes it, so that a long wait is no hang."""
 
     _stopping: threading.Event = PrivateAttr(default_factory=threading.Event)
-    _replay: Callable[[], Iterator[Frame] | None] | None = None
+    _place: Any = None
     _is_read: Callable[[str], bool] | None = None
 
     @property
@@ -76,9 +77,14 @@ class Stage(BaseModel):
         """Set when the run is told to stop, or fails. A stage waits on this, never in a sleep."""
         return self._stopping
 
+    @property
+    def place(self) -> Any:
+        """Its `Place` in the running pipeline, once it is open; None if it is called by itself."""
+        return self._place
+
     def replayed(self) -> Iterator[Frame] | None:
         """The present stream's frames from the start, as they reach this stage; None unless it is a file."""
-        return self._replay() if self._replay else None
+        return self._place.replay() if self._place else None
 
     def is_read(self, layer: str) -> bool:
         """Whether anything below reads this layer just now. If not, the stage need not give it."""
@@ -194,6 +200,12 @@ class Source(Stage):
     def messages(self) -> Iterator[Stream | Frame | End]:
         """Yield each stream's beginning, its frames and its end."""
         raise NotImplementedError
+
+    def frames_from(self, index: int) -> Generator[Frame]:
+        """Read its file anew, from that frame on. A source that can seek does so."""
+        with closing(source := self.model_copy()):
+            source.open()
+            yield from (one for one in source.messages() if isinstance(one, Frame) and one.index >= index)
 
 
 class Control(Protocol):

@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from enhstream.models.stills import second_opinion
-from enhstream.models.subject import Marks, Sight
+from enhstream.models.subject import Marks, Query
 from enhstream.vision.blobs import grown
-from enhstream.vision.resample import Window
+from enhstream.vision.change import brightening
+from enhstream.vision.resample import Window, resized
 
 _CLOSER_LOOKS = 2
 _POSSIBLE = 0.3
@@ -16,32 +17,32 @@ _SAME_THING = 0.6
 """The IoU above which the stills network, which knows nothing of the marks, is taken to mean what they do."""
 
 
-def picked(image: np.ndarray, current: np.ndarray, marks: Marks, gain: float) -> np.ndarray:
+def picked(image: np.ndarray, current: np.ndarray, marks: Marks) -> np.ndarray:
     """`current`, a chance of working size that may be all zero, once the marks are obeyed.
 
     >>> image = cv2.circle(np.full((90, 160, 3), 220, np.uint8), (40, 45), 22, (200, 0, 0), cv2.FILLED)
     >>> image = cv2.circle(image, (120, 45), 22, (0, 0, 200), cv2.FILLED)
-    >>> chance = picked(image, np.zeros((90, 160), np.float32), Marks(points=((0.25, 0.5),)), gain=1)
+    >>> chance = picked(image, np.zeros((90, 160), np.float32), Marks(points=((0.25, 0.5),)))
     >>> (chance[45, [40, 120]] > 0.5).tolist()
     [True, False]
     """
-    sight = Sight(image, current, gain, marks=marks, is_chosen=True)
-    chance = _without_refused(sight.look_twice(sight.near() if marks.box else sight.whole), marks)
+    query = Query(image, current, brightening(resized(image, current.shape)), marks=marks, is_chosen=True)
+    chance = _without_refused(query.look_twice(query.near() if marks.box else query.whole), marks)
     is_fresh = not (marks.box or current.any())
-    sight = sight._replace(rough=_clicked_parts(chance, marks) if is_fresh else chance)
-    window = sight.near()
+    query = query._replace(rough=_clicked_parts(chance, marks) if is_fresh else chance)
+    window = query.near()
     if is_fresh:
-        sight = sight._replace(rough=_clicked_lobes(sight.rough, marks))
+        query = query._replace(rough=_clicked_lobes(query.rough, marks))
     for _ in range(_CLOSER_LOOKS):
-        sight = sight._replace(rough=_without_refused(_closer(sight, window), marks))
-        window = sight.near()
-    return _mended(current, sight.rough, marks) if current.any() and not marks.box else sight.rough
+        query = query._replace(rough=_without_refused(_closer(query, window), marks))
+        window = query.near()
+    return _mended(current, query.rough, marks) if current.any() and not marks.box else query.rough
 
 
-def _closer(sight: Sight, window: Window) -> np.ndarray:
+def _closer(query: Query, window: Window) -> np.ndarray:
     """The chance by a look at the window, with the stills network's help along the outline."""
-    chance = sight.look_twice(window)
-    (mean, theirs), ours = second_opinion(sight.image, chance, window), chance[window] > 0.5
+    chance = query.look_twice(window)
+    (mean, theirs), ours = second_opinion(query.image, chance, window), chance[window] > 0.5
     if np.count_nonzero(ours & theirs) > _SAME_THING * np.count_nonzero(ours | theirs):
         np.copyto(chance[window], mean, where=grown(ours, 3))  # farther off lie the neighbours
     return chance

@@ -1,156 +1,128 @@
-"""Carry a subject from frame to frame. All judgement is the networks'; this keeps what they are shown."""
+"""Carry objects from one frame to the next, by the tracker network and the cut."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 
-from enhstream.graph.density import color_bins, color_density
-from enhstream.models.network import as_bytes
-from enhstream.models.stills import second_opinion
-from enhstream.models.subject import FAINT, Looks, Sight
-from enhstream.vision.change import brightening
-from enhstream.vision.history import History, Rates
-from enhstream.vision.motion import Movement
-from enhstream.vision.resample import Window, resized
+from enhstream.models.network import ours
+from enhstream.track.cut import Cut
+from enhstream.track.memory import Appearance, Memory
+from enhstream.track.objects import Object
+from enhstream.track.track import Shot, Track
+from enhstream.vision.resample import resized
+from enhstream.vision.view import WHOLE, View, around
 
-_LOOK_AROUND = 4
-"""With no choice, the whole picture is seen on every n-th frame, and whenever something stirs elsewhere."""
-_CHOICE_MARGIN = 1.5
-_SECOND_OPINION = 2
-"""The stills network checks a choice on every n-th frame, if it had found this share of it:"""
-_STANDS_OUT = 0.8
-_SAME_COLOURS = 0.3
-"""The Bhattacharyya coefficient from which what turns up elsewhere may be a lost choice."""
+MARGIN = 0.4
+"""What the network sees around an object, as a share of that object's size."""
+_SIDE, _GROWTH = 208, 0.25
+"""The side of one object's view, in pixels; and the share by which each further object enlarges its area."""
+_MOST_SHRINKING = 4
+"""Objects share a view unless that leaves one under a quarter of the pixels that it would have alone."""
+_NEARBY, _SEARCH_EVERY = 10, 3
+"""For so many frames a lost object is sought near its course; and then everywhere, in every n-th frame."""
 
 
-class Tracker(NamedTuple):
-    """Immutable: each step gives the next tracker. Pictures and chances are of working size."""
-
-    picture: np.ndarray
-    """The last that it saw."""
-    history: History
-    chosen: Looks | None = None
-    """What the subject looked like when the user chose it."""
-    recent: Looks | None = None
-    stands_out: bool = False
-    """Whether the stills network found the choice too."""
-    colours: np.ndarray | None = None
-    """The density of the choice's colours."""
-
-    @classmethod
-    def begun(cls, picture: np.ndarray, chance: np.ndarray) -> Tracker:
-        return cls(picture, History.begun(picture, as_bytes(chance)))
-
-    def following(self, image: np.ndarray, scores: np.ndarray) -> Tracker:
-        """A tracker of the user's choice in the last picture, of which `image` is the full size."""
-        chance = (scores > 0.5).astype(np.float32)
-        sight = Sight(image, chance, brightening(self.picture), is_chosen=True)
-        looks = Looks.of(sight.look(window := sight.near())[1], chance[window])
-        _, found = second_opinion(image, chance, window := sight.near(_CHOICE_MARGIN))
-        stands_out = bool(chance[window][found].sum() > _STANDS_OUT * chance.sum())
-        history = self.history.corrected(as_bytes(chance))
-        return Tracker(self.picture, history, looks, looks, stands_out, _colours(self.picture, chance))
-
-    def resized(self, picture: np.ndarray) -> Tracker:
-        """A tracker of the same subject at the size of `picture`."""
-        if picture.shape == self.picture.shape:
-            return self
-        subject = resized(self.history.background.subject, picture.shape)
-        return self._replace(picture=picture, history=History.begun(picture, subject))
-
-    def step(
-        self, image: np.ndarray, picture: np.ndarray, moved: Movement | None, rates: Rates, moving_only: bool
-    ) -> tuple[Tracker, np.ndarray]:
-        """The next tracker, and the chance of the subject. `moved` is None after a scene cut."""
-        tracker, sight = self.shown(image, picture, moved, rates, moving_only)
-        window = sight.near(_CHOICE_MARGIN) if self.chosen else sight.near()
-        is_due = not moved or tracker.history.frames % _LOOK_AROUND == 0 or _stirs_outside(window, moved)
-        chance, looks = _found(sight) if is_due and not self.chosen else _followed(sight, window)
-        # Near things seem to move when the camera does, and a look around may take them.
-        may_err = is_due and sight.camera_moves and not (self.chosen or moving_only)
-        if self._is_a_stranger(picture, sight.rough, chance):
-            chance = np.zeros_like(chance)
-        elif may_err or (self.stands_out and tracker.history.frames % _SECOND_OPINION == 0):
-            chance = _checked(sight, chance)
-        return tracker.told(picture, sight, chance, looks, moved, rates), chance
-
-    def _is_a_stranger(self, picture: np.ndarray, expected: np.ndarray, chance: np.ndarray) -> bool:
-        """Whether something has turned up away from where the choice just was, and has other colours."""
-        if self.colours is None or chance.max() <= 0.5 or np.any((expected > 0.5) & (chance > 0.5)):
-            return False
-        return bool(np.sqrt(self.colours * _colours(picture, chance)).sum() < _SAME_COLOURS)
-
-    def shown(
-        self, image: np.ndarray, picture: np.ndarray, moved: Movement | None, rates: Rates, moving_only: bool
-    ) -> tuple[Tracker, Sight]:
-        """The tracker carried on to `picture`, and what the network is shown of the two."""
-        gain = brightening(picture)
-        history, past = self.history.carried(picture, moved, rates, gain) if moved else (self.history, None)
-        rough = history.background.subject * np.float32(1 / 255)
-        if not moved:
-            rough = np.minimum(rough, FAINT if self.chosen else 0)
-        return self._replace(history=history), Sight(
-            image,
-            rough,
-            gain,
-            past,
-            chosen_looks=self.chosen,
-            recent_looks=self.recent,
-            is_chosen=bool(self.chosen),
-            moving_only=moving_only and not self.chosen,
-            camera_moves=bool(moved and moved.camera_flow is not None),
+def advanced(
+    objects: Sequence[Object], image: np.ndarray, shape: tuple[int, ...], cut: Cut
+) -> tuple[Object, ...]:
+    """The objects in the next `image`, with shares of the working `shape`."""
+    result = [
+        one._replace(
+            track=one.track.missed(), share=np.zeros(shape[:2], np.float32), picture=None, is_key=False
         )
-
-    def told(
-        self,
-        picture: np.ndarray,
-        sight: Sight,
-        chance: np.ndarray,
-        looks: Looks,
-        moved: Movement | None,
-        rates: Rates,
-    ) -> Tracker:
-        """The tracker once it has taken in the network's answer."""
-        is_there = chance.max() > 0.5
-        subject = as_bytes(chance if is_there or not self.chosen else np.minimum(sight.rough, FAINT))
-        history = (
-            self.history.updated(picture, subject, moved, rates) if moved else History.begun(picture, subject)
+        for one in objects
+    ]
+    for view, side, members in _views([one.track for one in objects], image.shape):
+        picture = view.of(image, side)
+        shot, tracks = Shot.of(view, picture), [objects[number].track for number in members]
+        rivals = [
+            one.track for n, one in enumerate(objects) if n not in members and view.meets(one.track.view)
+        ]
+        inputs = shot.inputs(tracks, _before([objects[number] for number in members], shot), rivals)
+        logits, keys = ours("tracker").run(None, inputs)
+        # What an earlier view has given to an object is not to be had again.
+        taken = sum(
+            view.taken(one.track.share, one.track.view, shot.bins.shape)
+            for one in result
+            if not one.track.lost
         )
-        return self._replace(picture=picture, history=history, recent=looks if is_there else self.recent)
+        priors = _competed(logits) * np.clip(1 - taken, 0, 1, dtype=np.float32)
+        half = cv2.resize(picture, shot.bins.shape[::-1], interpolation=cv2.INTER_AREA)
+        for number, prior, share in zip(
+            members, priors, cut.shares(shot.half, priors, keys=keys), strict=True
+        ):
+            track = objects[number].track.found(view, Appearance(keys, shot.bins), prior)
+            share = result[number].share if track.lost else WHOLE.taken(share, view, shape)
+            result[number] = result[number]._replace(track=track, share=share, picture=(view, half))
+    return tuple(result)
 
 
-def _colours(picture: np.ndarray, chance: np.ndarray) -> np.ndarray:
-    bright = cv2.convertScaleAbs(picture, alpha=brightening(picture))
-    return color_density(color_bins(bright), chance > 0.5, bandwidth=0.12)  # wide, since light changes
+def begun(one: Object, image: np.ndarray, region: View, plane: np.ndarray, memory: Memory) -> Object:
+    """The object once it is given `plane` for its share of a `region` of the image. It adds to `memory`."""
+    share, box = WHOLE.taken(plane, region, one.share.shape), region.box(plane > 0.5)
+    if box is None:
+        return one._replace(track=one.track._replace(memory=memory).missed(), share=0 * share, is_key=True)
+    view = around([box], image.shape, MARGIN)
+    picture = view.of(image, (_SIDE, _SIDE))
+    shot = Shot.of(view, picture)
+    own = view.taken(plane, region, shot.bins.shape)
+    _, keys = ours("tracker").run(None, shot.inputs([Track(view, own, own)], None))
+    track = Track(view, own, own, memory.prompted_with(Appearance(keys, shot.bins), own), one.track.velocity)
+    return one._replace(track=track, share=share, is_key=True, picture=(view, resized(picture, own.shape)))
 
 
-def _stirs_outside(window: Window, moved: Movement) -> bool:
-    moves = moved.motion > 0.5
-    return moved.camera_flow is None and bool(np.count_nonzero(moves) > np.count_nonzero(moves[window]))
+def delayed(one: Object, frames: int, shape: tuple[int, ...]) -> Object:
+    """An object of an earlier frame, to be sought from now on as if it had been hidden meanwhile."""
+    track = one.track.missed()._replace(lost=frames)
+    return one._replace(track=track, share=np.zeros(shape[:2], np.float32), picture=None, is_key=False)
 
 
-def _found(sight: Sight) -> tuple[np.ndarray, Looks]:
-    """Look at the whole picture, and then closer."""
-    chance, keys = sight.look(window := sight.whole)
-    closer = sight._replace(rough=chance)
-    if (near := closer.near()) != window and (chance.max() > 0.5 or not sight.is_chosen):
-        chance, keys = closer.look(window := near)
-    return chance, Looks.of(keys, chance[window])
+def _views(
+    tracks: Sequence[Track], shape: tuple[int, ...]
+) -> Iterator[tuple[View, tuple[int, int], list[int]]]:
+    """Where to look, at what height and width, and for which objects. Most often one view serves all."""
+    near = {number: track.reach for number, track in enumerate(tracks) if track.lost <= _NEARBY}
+    areas = {number: around([reach], shape, MARGIN).size.prod() for number, reach in near.items()}
+    groups: list[list[int]] = []
+    for number in sorted(near, key=areas.__getitem__, reverse=True):
+        for group in groups:
+            joint = around([near[one] for one in (*group, number)], shape, MARGIN)
+            if joint.size.prod() <= _MOST_SHRINKING * (1 + _GROWTH * len(group)) * areas[number]:
+                group.append(number)
+                break
+        else:
+            groups.append([number])
+    for order, group in enumerate(groups):
+        view = around([near[number] for number in group], shape, MARGIN)
+        wanted = view.size.prod() / areas[group[-1]]
+        allowed = _GROWTH * len(group) + (0.15 if order else 1 - _GROWTH)
+        yield view, _sides(view, shape, min(wanted, allowed)), group
+    far = [number for number in range(len(tracks)) if number not in near]
+    if far and (not near or min(tracks[number].lost for number in far) % _SEARCH_EVERY == 0):
+        yield WHOLE, _sides(WHOLE, shape, 1), far
 
 
-def _followed(sight: Sight, window: Window) -> tuple[np.ndarray, Looks]:
-    """Look where the subject last was; and everywhere, if it is not there."""
-    chance, keys = sight.look(window)
-    if chance.max() <= 0.5 and window != sight.whole:
-        return _found(sight)
-    return chance, Looks.of(keys, chance[window])
+def _sides(view: View, shape: tuple[int, ...], area: float) -> tuple[int, int]:
+    """Multiples of 16, for `area` times the pixels of one object's view. Only a very oblong view stays so."""
+    width, height = view.size * shape[1::-1]
+    oblong = np.sqrt(np.clip(width / height / np.clip(width / height, 1 / 1.8, 1.8), 1 / 4, 4))
+    side = _SIDE * np.sqrt(area) / 16
+    return 16 * round(side / oblong), 16 * round(side * oblong)
 
 
-def _checked(sight: Sight, chance: np.ndarray) -> np.ndarray:
-    """The chance, lowered where the stills network disagrees. That has no past, so it cannot drift."""
-    if chance.max() <= 0.5:
-        return chance
-    window, chance = sight._replace(rough=chance).near(_CHOICE_MARGIN), chance.copy()
-    chance[window] = np.minimum(chance[window], second_opinion(sight.image, chance, window)[0])
-    return chance
+def _before(objects: Sequence[Object], shot: Shot) -> np.ndarray | None:
+    """The last frame in the shot's view, pieced together from the views in which it was seen."""
+    pictures = {id(one.picture[1]): one.picture for one in objects if one.picture}
+    before = None
+    for view, picture in sorted(pictures.values(), key=lambda seen: -seen[0].size.prod()):
+        piece = shot.view.taken(picture, view, shot.bins.shape, cv2.BORDER_REPLICATE)
+        covers = shot.view.taken(np.ones(picture.shape[:2], np.uint8), view, shot.bins.shape)
+        before = piece if before is None else cv2.copyTo(piece, covers, before)
+    return before
+
+
+def _competed(logits: np.ndarray) -> np.ndarray:
+    """A softmax over the objects and the background, whose logit is 0."""
+    weights = np.exp(logits.clip(-30, 30))
+    return weights / (1 + weights.sum(0))

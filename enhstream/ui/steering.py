@@ -3,21 +3,20 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
-from functools import cache, reduce
+from functools import cache
 from itertools import groupby
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from enhstream.api.configs import CHOICES
 from enhstream.errors import UserError
-from enhstream.stages.subject.choice import SELECT, UNDO, Choice, Select
 from enhstream.stream.commands import Request, Reset, Set
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.parameters import tunable
 from enhstream.stream.stage import Control, Sink, Source
+from enhstream.track.prompt import PARAMETERS, PROMPT, UNDO, Prompt, merged
 
 _tunable = cache(tunable)
 
@@ -33,21 +32,17 @@ class Click(PageRequest):
     subject: bool
     afresh: bool = False
 
-    def select(self) -> Select:
-        point = ((self.x, self.y),)
-        return (
-            Select(points=point, correct=not self.afresh)
-            if self.subject
-            else Select(not_points=point, correct=True)
-        )
+    def prompt(self) -> Prompt:
+        side = "points" if self.subject else "not_points"
+        return Prompt.model_validate({side: [(self.x, self.y)], "afresh": self.afresh and self.subject})
 
 
 class Drag(PageRequest):
     type: Literal["box"]
     box: tuple[float, float, float, float]
 
-    def select(self) -> Select:
-        return Select(box=self.box)
+    def prompt(self) -> Prompt:
+        return Prompt(box=self.box, afresh=True)
 
 
 class _Set(PageRequest):
@@ -77,7 +72,7 @@ class Steering:
     def __init__(self, control: Control, sink: str) -> None:
         """`sink` is the name of the stage that shows the page."""
         self._control, self._sink = control, sink
-        self._choices: list[Select] = []
+        self._choices: list[Prompt] = []
         self._left_behind: dict[str, dict[str, Any]] = {}  # by stage, the values that only another method has
 
     @property
@@ -114,10 +109,10 @@ class Steering:
         elif self._chooser() is None:
             raise UserError("no stage of this pipeline takes clicks")
         else:
-            choice = request.select()
+            choice = request.prompt()
             choice.check(*(shown.image.shape[1::-1] if shown else (0, 0)))
             self._control.command(choice.requests()[0])
-            self._choices.append(choice._replace(frame=shown.index if shown else 0))
+            self._choices.append(choice.changed(frame=shown.index if shown else 0))
 
     def settings(self, stream: Stream) -> str:
         """The config as it now stands, with the choices in a file."""
@@ -129,13 +124,9 @@ class Steering:
                 "# Clicks are not saved: this source will not show the same frames again.\n"
                 + config.to_yaml()
             )
-        merged = (
-            reduce(Select.then, same) for _, same in groupby(self._choices, lambda choice: choice.frame)
-        )
-        choices = [
-            *(config[chooser].values.get("choices") or ()),
-            *(Choice.of(choice).written() for choice in merged),
-        ]
+        frames = groupby(self._choices, lambda prompt: prompt.frame)
+        clicks = [prompt.written() for _, same in frames for prompt in merged(same)]
+        choices = [*(config[chooser].values.get("choices") or ()), *clicks]
         return config.with_values(chooser, {"choices": choices}).to_yaml()
 
     def _set(self, request: _Set) -> None:
@@ -160,13 +151,13 @@ class Steering:
         """The config's own choices go too, or Settings and another method would bring them back."""
         if chooser := self._chooser():
             entry = self._control.config[chooser]
-            for name in filter(entry.values.get, CHOICES):
+            for name in filter(entry.values.get, PARAMETERS):
                 self._control.command(Set(chooser, name, entry.cls.model_fields[name].default))
         self._control.command(Reset())
         self._choices.clear()
 
     def _chooser(self) -> str | None:
-        return next((name for name, stage in self._control.stages.items() if SELECT in stage.serves), None)
+        return next((name for name, stage in self._control.stages.items() if PROMPT in stage.serves), None)
 
     def _values(self) -> dict[str, dict[str, Any]]:
         """The present values of the parameters that make a difference."""
@@ -194,7 +185,7 @@ def _lasting(entry: Entry) -> Entry:
     gone = (
         {"overwrite"}
         if issubclass(entry.cls, Sink)
-        else {name for name in CHOICES if entry.values.get(name) in (None, [])}
+        else {name for name in PARAMETERS if entry.values.get(name) in (None, [])}
     )
     return replace(entry, values={name: value for name, value in entry.values.items() if name not in gone})
 

@@ -22,6 +22,11 @@ class View(NamedTuple):
     right: float = 1
     bottom: float = 1
 
+    @classmethod
+    def at(cls, corners: tuple[float, float, float, float], shape: tuple[int, ...]) -> View:
+        """From its sides in the pixels of a picture of that shape."""
+        return cls(*np.divide(corners, shape[1::-1] * 2).clip(0, 1).tolist())
+
     @property
     def size(self) -> np.ndarray:
         return np.array([self.right - self.left, self.bottom - self.top])
@@ -29,6 +34,15 @@ class View(NamedTuple):
     def shifted(self, by: np.ndarray) -> View:
         x, y = by.tolist()
         return View(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
+    def meets(self, other: View) -> bool:
+        return self.overlap(other) > 0
+
+    def overlap(self, other: View) -> float:
+        """Their intersection over their union."""
+        across = max(0, min(self.right, other.right) - max(self.left, other.left))
+        shared = across * max(0, min(self.bottom, other.bottom) - max(self.top, other.top))
+        return shared and float(shared / (self.size.prod() + other.size.prod() - shared))
 
     def pixels(self, shape: tuple[int, ...]) -> tuple[slice, slice]:
         """Its rows and columns in a picture of that shape; at least one of each.

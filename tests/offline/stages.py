@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from enhstream.stages.subject.choice import Select
 from pydantic import Field
 
-from enhstream.stages.subject.choice import Select
 from enhstream.stream.stage import Stage
 
 

@@ -6,14 +6,14 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from enhstream.stages.subject.choice import Select
+from enhstream import Prompt
 from enhstream.stream.stage import Stage
 from tests.stages.driven import FED, running
 
 
 class Painter(Stage):
     gives = ("picture",)
-    serves = ("select",)
+    serves = ("prompt",)
 
     style: Literal["solid", "cutout"] = "solid"
     red: int = Field(200, ge=0, le=255, description="<b>Red</b>")
@@ -24,7 +24,7 @@ class Painter(Stage):
     _clicks: list = []
 
     def obey(self, request):
-        choice = Select(**request.arguments)
+        choice = Prompt(**request.arguments)
         self._clicks.append({"on": choice.points, "off": choice.not_points})
 
     def process(self, frame):

@@ -16,7 +16,7 @@ import pytest
 from enhstream import UserError
 from enhstream.api.configs import for_method
 from enhstream.offline.datasets import find_items
-from enhstream.stages.subject.spread import Reel
+from enhstream.track.run import Run
 from enhstream.ui.editor.album import Album
 from enhstream.ui.editor.clip import Clip
 from enhstream.ui.editor.editor import Editor, open_job
@@ -59,7 +59,7 @@ class Page:
         return state
 
     def settled(self):
-        return self.until(lambda state: state["ready"] == state["count"] and not state.get("left"))
+        return self.until(lambda state: not state.get("left"))
 
     def do(self, type, place=0, **more):
         status, answer = request(self._address + "command", {"type": type, "index": self.at(place), **more})
@@ -336,9 +336,9 @@ def test_a_lost_key_costs_only_its_own_correction(old, spoil):
         assert discs(page.job.shown(6, "mask")[0].picture) == [True, True]
 
 
-def test_no_mask_passes_for_final_before_its_key_frame_is_read(old, monkeypatch):
-    may_read, add = threading.Event(), Reel.add
-    monkeypatch.setattr(Reel, "add", lambda reel, frame: (frame.index and may_read.wait(), add(reel, frame)))
+def test_no_mask_passes_for_final_before_its_key_frame_has_been_followed_there(old, monkeypatch):
+    may_read, add = threading.Event(), Run.advance
+    monkeypatch.setattr(Run, "advance", lambda run: (run.state.frames and may_read.wait(), add(run)))
     with opened(old / "two.mp4", old / "two-edit") as page:
         try:
             assert not page.job.shown(0, "mask")[1]["final"]

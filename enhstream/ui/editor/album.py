@@ -10,9 +10,9 @@ import numpy as np
 
 from enhstream.api.shortcuts import read
 from enhstream.errors import UserError
-from enhstream.stages.subject.choice import Choice, Select
 from enhstream.stream.config import Config
-from enhstream.stream.frame import Frame, Stream
+from enhstream.stream.frame import Frame
+from enhstream.track.prompt import Prompt
 from enhstream.ui.editor.edits import Edit, Place
 from enhstream.ui.editor.identity import Stamp, stamp
 from enhstream.ui.editor.job import Job
@@ -33,17 +33,14 @@ class Album(Job[AlbumProject]):
         self._visited: list[Path] = []  # the order holds still behind the user
         self._shown: dict[Path, Stamp] = {}
         self._frames = lru_cache(2)(lambda path, as_of: self._read(path))
-
-    def start(self) -> None:
-        super().start()
-        self.stage("upscale").begin(Stream(still=True))
+        self._painter, self._rater = self.painter(), self.painter(self.segment)
 
     def work(self) -> None:
         for path in self._pictures.values():
             if self.closing.is_set():
                 return
             try:
-                prior = self.stage("segment").twin().found(self._read(path))["prior"]
+                prior = self._rater.drawn(self._read(path))["prior"]
                 self._doubts[path] = 1 - (prior > 0.9).sum() / ((prior > 0.1).sum() + 1)
             except UserError as error:
                 self._doubts[path] = -1
@@ -54,7 +51,6 @@ class Album(Job[AlbumProject]):
         states = {index: known[path.name] for index, path in enumerate(self._order()) if path.name in known}
         return {
             "count": len(self._pictures),
-            "ready": len(self._pictures),
             "rated": len(self._doubts),
             "keys": [index for index, state in states.items() if state != "left out"],
             "states": {str(index): state for index, state in states.items()},
@@ -66,15 +62,15 @@ class Album(Job[AlbumProject]):
     def shown(self, index: int, style: str) -> tuple[Frame, dict[str, Any]]:
         path = self._path(index)
         self._shown.pop(path, None)
-        frame = self._segmented(path, self.edits.choices.get(path.name))
-        return self.drawn(frame, style), {"index": index, "name": path.name, "final": True}
+        frame = self._drawn(path, self.edits.choices.get(path.name), style)
+        return frame, {"index": index, "name": path.name, "final": True}
 
     def check(self, index: int) -> None:
         self._check(self._path(index))
 
-    def choose(self, index: int, choice: Select) -> None:
-        choice.check(*self._frame(path := self._path(index)).image.shape[1::-1])
-        edit = self.edits.after(path.name, choice, lambda: Choice(afresh=False))
+    def choose(self, index: int, prompt: Prompt) -> None:
+        prompt.check(*self._frame(path := self._path(index)).image.shape[1::-1])
+        edit = self.edits.after(path.name, prompt, lambda: Prompt(afresh=False))
         self._labels.add(edit, path, self._mask(path, edit.choice))
 
     def accept(self, index: int) -> None:
@@ -136,14 +132,10 @@ class Album(Job[AlbumProject]):
 
     def _read(self, path: Path) -> Frame:
         with closing(read(path)) as frames:
-            return self.stage("resize").process(next(frames))
+            return next(frames)
 
-    def _mask(self, path: Path, choice: Choice | None) -> np.ndarray:
-        return self.drawn(self._segmented(path, choice), "mask").picture
+    def _mask(self, path: Path, prompt: Prompt | None) -> np.ndarray:
+        return self._drawn(path, prompt, "mask").picture
 
-    def _segmented(self, path: Path, choice: Choice | None) -> Frame:
-        method = self.stage("segment").twin()
-        method.begin(Stream(still=True))
-        for request in choice.selected().requests() if choice else ():
-            method.obey(request)
-        return method.process(self._frame(path))
+    def _drawn(self, path: Path, prompt: Prompt | None, style: str) -> Frame:
+        return self._painter.drawn(self._frame(path), style, prompt.requests() if prompt else ())

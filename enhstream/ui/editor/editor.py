@@ -146,7 +146,7 @@ class Editor:
             return index
         self._version += 1
         if isinstance(command, _Click | _Drag):
-            job.choose(index, command.select())
+            job.choose(index, command.prompt())
         elif command.type == "clear":
             job.clear(index)
         elif command.type in ("undo", "redo"):

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from enhstream.errors import UserError
 from enhstream.media.masks import read_mask
-from enhstream.stages.subject.choice import Choice, Select
+from enhstream.track.prompt import Prompt
 from enhstream.ui.editor.identity import Stamp, stamp
 from enhstream.ui.editor.stored import load, store
 
@@ -19,7 +19,7 @@ Place = int | str
 
 class Edit(BaseModel):
     place: Place
-    choice: Choice | None = None
+    choice: Prompt | None = None
     """All that is chosen there, from this edit on."""
     left_out: bool = False
 
@@ -52,13 +52,13 @@ class Edits:
         return {edit.place: edit for edit in self._saved.edits[: self._saved.done]}
 
     @property
-    def choices(self) -> dict[Place, Choice]:
+    def choices(self) -> dict[Place, Prompt]:
         """Those in force, but for the `lost`."""
         chosen = {place: edit.choice for place, edit in self.latest.items() if edit.choice}
         return {place: choice for place, choice in chosen.items() if self._is_whole(choice)}
 
     @property
-    def lost(self) -> dict[Place, Choice]:
+    def lost(self) -> dict[Place, Prompt]:
         """The choices whose mask is missing or damaged. They count again when it is back."""
         chosen = {place: edit.choice for place, edit in self.latest.items() if edit.choice}
         return {place: choice for place, choice in chosen.items() if not self._is_whole(choice)}
@@ -71,15 +71,11 @@ class Edits:
         """How many edits of this place have been made and not undone."""
         return sum(edit.place == place for edit in self._saved.edits[: self._saved.done])
 
-    def after(self, place: Place, select: Select, to_mend: Callable[[], Choice]) -> Edit:
+    def after(self, place: Place, prompt: Prompt, to_mend: Callable[[], Prompt]) -> Edit:
         """What a click or a box amounts to. `to_mend` stands for the mask shown, where nothing is chosen."""
-        frame = place if isinstance(place, int) else 0
-        if select.is_fresh:
-            return Edit(place=place, choice=Choice.of(select._replace(frame=frame)))
-        before = self.choices.get(place) or to_mend()
-        marks = Select(before.points, before.not_points).then(select)
-        mended = before.model_copy(update={"points": marks.points, "not_points": marks.not_points})
-        return Edit(place=place, choice=mended)
+        if prompt.is_fresh(is_chosen=True):
+            return Edit(place=place, choice=prompt.changed(frame=place if isinstance(place, int) else 0))
+        return Edit(place=place, choice=(self.choices.get(place) or to_mend()).then(prompt))
 
     def add(self, edit: Edit) -> None:
         edits = [*self._saved.edits[: self._saved.done], edit]
@@ -97,8 +93,10 @@ class Edits:
     def name_source(self, source: str) -> None:
         self._save(source=source)
 
-    def _is_whole(self, choice: Choice) -> bool:
-        return not choice.mask or _is_mask(path := self._path.parent / choice.mask, stamp(path))
+    def _is_whole(self, choice: Prompt) -> bool:
+        return not isinstance(choice.mask, Path) or _is_mask(
+            path := self._path.parent / choice.mask, stamp(path)
+        )
 
     def _save(self, **changes: object) -> None:
         saved = self._saved.model_copy(update=changes)

@@ -16,8 +16,8 @@ from enhstream.media.files import LONGEST_NAME, shortened, write_whole
 from enhstream.stream.config import Config
 from enhstream.stream.runner import Runner
 
-HAS_ALPHA = dict.fromkeys(("mp4", "jpg", "tiff"), False) | dict.fromkeys(
-    ("webm", "mov", "mkv", "gif", "webp", "apng", "png", "frames"), True
+HAS_ALPHA = dict.fromkeys(("mp4", "jpg"), False) | dict.fromkeys(
+    ("webm", "mov", "mkv", "gif", "webp", "apng", "png", "tiff", "frames"), True
 )
 """Of the formats that hold pictures."""
 

@@ -3,22 +3,23 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from enhstream.errors import StageError, UserError
-from enhstream.stages.subject.choice import NO_CHOICE, Choice, Select
-from enhstream.stages.subject.choosing import Choosing
+from enhstream.stages.segment import Segment
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
-from enhstream.stream.frame import Frame
+from enhstream.stream.frame import Frame, Stream
+from enhstream.track.prompt import NO_PROMPTS, Prompt
 from enhstream.ui.editor.edits import Place
+from enhstream.ui.editor.painter import Painter, below
 from enhstream.ui.editor.project import Project
 
 log = logging.getLogger("enhstream")
 
 STYLES = ("overlay", "cutout", "mask", "blur", "replace")
-_KINDS = ("resize", "segment", "align", "upscale", "render")
 
 
 class Job[P: Project]:
@@ -32,57 +33,51 @@ class Job[P: Project]:
     ) -> None:
         self.problem: str | None = None
         self.closing = threading.Event()
-        # Without smoothing, a frame's picture follows from its scores alone, so a preview is exact.
-        self._entries = [entry for entry in method.trunk() if entry.kind in _KINDS]
-        self._stages = {entry.kind: entry.build() for entry in self._entries}
-        if not isinstance(self._stages.get("segment"), Choosing):
-            raise UserError(NO_CHOICE)
+        self.lock = threading.Lock()
+        self._method, self._painters, self._opened = method, list[Painter](), ExitStack()
+        self.segment = next((entry.name for entry in method.trunk() if issubclass(entry.cls, Segment)), "")
+        """The name of the stage that takes prompts."""
+        if not self.segment:
+            raise UserError(NO_PROMPTS)
         self.project = project(source, folder)
         self.source, self.folder, self.edits = self.project.source, self.project.folder, self.project.edits
         self._thread = threading.Thread(target=self._work, name="editor", daemon=True)
 
     def start(self) -> None:
-        for stage in self._stages.values():
-            stage.open()
+        for painter in self._painters:
+            self._opened.enter_context(painter)
         self._thread.start()
 
     def close(self) -> None:
         self.closing.set()
         self._thread.join()
-        for stage in self._stages.values():
-            stage.close()
+        self._opened.close()
         self.project.close()
 
-    def stage(self, kind: str) -> Any:
-        return self._stages[kind]
+    def painter(self, last: str = "render", is_still: bool = True) -> Painter:
+        """Of the stages down to `last`. For a video, whose objects are known, only those that draw them."""
+        config = self.pipeline(self.source, [])
+        entries = config.feeding(last) if is_still else below(config, self.segment)
+        self._painters.append(Painter(config, entries, Stream(still=is_still)))
+        return self._painters[-1]
 
-    def drawn(self, frame: Frame, style: str) -> Frame:
-        """A frame with scores, as it would be exported."""
-        render = self.stage("render")
-        render.style = style
-        return render.process(self.stage("upscale").process(frame))
-
-    def pipeline(self, source: Path, choices: Iterable[Choice]) -> Config:
+    def pipeline(self, source: Path, prompts: Iterable[Prompt]) -> Config:
         """The stages that make these masks. Their style is the output's own unless one is given."""
-        stages = [
-            Entry(
-                "capture",
-                "capture",
-                {"source": str(source)} | ({"sequence": True} if source.is_dir() else {}),
+        values = {"source": str(source)} | ({"sequence": True} if source.is_dir() else {})
+        stages = [Entry("capture", "capture", values)]
+        # Without smoothing, a frame's picture follows from its own masks alone, so a preview is exact.
+        for entry in (entry for entry in self._method.feeding("render") if entry.kind != "smooth"):
+            choices = (
+                {"choices": [self.placed(one).written() for one in prompts]}
+                if entry.name == self.segment
+                else {}
             )
-        ]
-        for entry in self._entries:
-            values = (
-                {**entry.values, "choices": [self._placed(c).written() for c in choices]}
-                if entry.kind == "segment"
-                else entry.values
-            )
-            stages.append(Entry(entry.name, entry.kind, values, stages[-1].name))
+            stages.append(Entry(entry.name, entry.kind, {**entry.values, **choices}, stages[-1].name))
         return Config(tuple(stages))
 
-    def _placed(self, choice: Choice) -> Choice:
+    def placed(self, prompt: Prompt) -> Prompt:
         """Edits name their masks from the folder, so that it can be moved."""
-        return choice.model_copy(update={"mask": self.folder / choice.mask}) if choice.mask else choice
+        return prompt.changed(mask=self.folder / prompt.mask) if isinstance(prompt.mask, Path) else prompt
 
     def _work(self) -> None:
         try:
@@ -112,7 +107,7 @@ class Job[P: Project]:
         """The picture, and what the page is to know of it."""
         raise NotImplementedError
 
-    def choose(self, index: int, choice: Select) -> None:
+    def choose(self, index: int, prompt: Prompt) -> None:
         raise NotImplementedError
 
     def clear(self, index: int) -> None:

@@ -62,7 +62,7 @@ function showLabel() {
 }
 
 function go(to) {
-  index = $("position").value = Math.max(0, Math.min(state.ready - 1, to));
+  index = $("position").value = Math.max(0, Math.min(state.count - 1, to));
   refresh();
 }
 
@@ -74,7 +74,7 @@ function setPlaying(plays) {
     if (playing !== run) return;
     const due = run.from + Math.floor(((performance.now() - run.began) / 1000) * state.rate);
     if (due !== index) go(due);
-    if (due >= state.ready - 1) setPlaying(false);
+    if (due >= state.count - 1) setPlaying(false);
     else requestAnimationFrame(tick);
   };
   if (plays) tick();
@@ -132,7 +132,7 @@ function build() {
 
 const marked = () => (state.states ? Object.keys(state.states).map(Number) : state.keys);
 
-function showTimeline({ count, ready, states, left = [] }) {
+function showTimeline({ count, states, left = [] }) {
   const span = (className, from, to) => {
     const made = element("i", { className });
     Object.assign(made.style, { left: `${(100 * from) / (count - 1 || 1)}%`, width: `${(100 * (to - from)) / (count - 1 || 1)}%` });
@@ -140,7 +140,7 @@ function showTimeline({ count, ready, states, left = [] }) {
   };
   const pending = left.map(([from, to]) => span("pending", from, to));
   const marks = marked().map((at) => span(`key ${states?.[at].replace(" ", "-") ?? ""}`, at, at));
-  $("spans").replaceChildren(...pending, span("unread", ready - 1, count - 1), ...marks);
+  $("spans").replaceChildren(...pending, ...marks);
   $("position").max = count - 1;
 }
 
@@ -156,14 +156,13 @@ function showExport(run) {
   setText($("exported"), run.running ? progress : run.done ? `Saved as ${run.path}` : (run.error ?? "Cancelled."));
 }
 
-function status({ kind, count, ready, rated, keys, left, problem }) {
+function status({ kind, count, rated, keys, left, problem }) {
   if (problem) return ["waiting", problem];
   if (kind === "album") {
     if (rated < count) return ["waiting", `Looking for the least certain: ${rated} of ${count}`];
     const leftOut = marked().length - keys.length;
     return ["live", `${keys.length} of ${count} saved${leftOut ? `, ${leftOut} left out` : ""}`];
   }
-  if (ready < count) return ["waiting", `Reading the clip: ${Math.floor((100 * ready) / count)}%`];
   const frames = left.reduce((sum, [from, to]) => sum + to - from, 0);
   return frames ? ["waiting", `Spreading: ${frames} frames to go`] : ["live", "Up to date"];
 }

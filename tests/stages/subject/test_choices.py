@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 import pytest
 
-from enhstream import Pipeline, UserError
+from enhstream import Pipeline, Prompt, UserError
 from enhstream.cli.choices import parse_choices
-from enhstream.stages.subject.choice import Select
 from tests.media.kit import ENHSTREAM, ffmpeg, frames_of
 from tests.scenes import BLUE, RED, disc, iou, painted, wall
 
@@ -110,16 +109,16 @@ def test_the_summary_says_from_which_frame_the_subject_is_lost():
 
 
 def test_options_are_sorted_into_frames():
-    found = parse_choices(["1,2", "7: 3,4", "0:5,6"], ["7:8,9"], [], ["3:C:/a.png"])
-    later = [{"frame": 3, "mask": "C:/a.png"}, {"frame": 7, "points": [[3, 4]], "not_points": [[8, 9]]}]
-    assert found == {"points": [[1, 2], [5, 6]], "choices": later}
+    found = parse_choices({"point": ["1,2", "7: 3,4", "5,6"], "not-point": ["7:8,9"], "mask": ["3:C:/a.png"]})
+    later = [{"frame": 7, "points": [[3, 4]], "not_points": [[8, 9]]}, {"frame": 3, "mask": "C:/a.png"}]
+    assert found == [{"points": [[1, 2], [5, 6]]}, *later]
     with pytest.raises(UserError, match="FRAME:X,Y"):
-        parse_choices(["-1:3,4"], [], [], [])
+        parse_choices({"point": ["-1:3,4"]})
 
 
 def test_of_two_clicks_on_one_spot_the_later_counts():
-    merged = Select(points=((1, 2), (3, 4))).then(Select(not_points=((1, 2),), correct=True))
-    assert merged == Select(points=((3, 4),), not_points=((1, 2),))
+    merged = Prompt(points=((1, 2), (3, 4))).then(Prompt(not_points=((1, 2),)))
+    assert merged == Prompt(points=((3, 4),), not_points=((1, 2),))
 
 
 def test_a_still_subject_is_found_unaided_after_a_fade_from_black():

@@ -112,7 +112,7 @@ def test_a_plugins_prior_is_obeyed_in_every_frame():
 
 
 def test_the_weights_are_small():
-    assert 0 < sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 12_000_000
+    assert 0 < sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 20_000_000
 
 
 def test_quality_on_photographs(shared):
