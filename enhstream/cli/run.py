@@ -30,6 +30,7 @@ Render = Annotated[
 ]
 Live = Annotated[bool, Option("--live", help="Play a file at camera pace, and treat it as a camera.")]
 Sequence = Annotated[bool, Option("--sequence", help="A folder is the frames of one video.")]
+Recursive = Annotated[bool, Option("--recursive", help="Subfolders too. The output keeps their tree.")]
 Frames = Annotated[int | None, Option(min=1, metavar="N", help="Stop after N frames.")]
 Start = Annotated[
     str | None, Option(metavar="FRAME|TIME", help="Begin at a frame, such as 120, or a time: 4.5s, 1:30.")
@@ -57,7 +58,12 @@ Objects = Annotated[
     list[str] | None,
     Option(metavar="[FRAME:]FILE", help="An indexed picture: each value but 0 is an object."),
 ]
-Format = Annotated[str | None, Option(metavar="KIND", help="Of a folder's pictures: png, webp, jpg or tiff.")]
+Format = Annotated[
+    str | None,
+    Option(
+        metavar="KIND", help="In a folder: png, webp, jpg or tiff; for videos also mp4, mov, mkv or webm."
+    ),
+]
 Crop = Annotated[str | None, Option(metavar="MARGIN", help="Crop to the subject, with a margin such as 5%.")]
 Canvas = Annotated[
     str | None,
@@ -70,12 +76,13 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask 
 
 
 def _run(
-    config: Any,
+    configs: list[Any],
     output: list[str] | None,
     settings: Settings = None,
     render: Render = None,
     live: Live = False,
     sequence: Sequence = False,
+    recursive: Recursive = False,
     start: Start = None,
     frames: Frames = None,
     stats: StatsFile = None,
@@ -94,8 +101,7 @@ def _run(
     scheduler: Scheduler = None,
     **options: Any,
 ) -> None:
-    from enhstream.api.configs import configure
-    from enhstream.cli.job import carry_out
+    from enhstream.cli.dispatch import dispatch
 
     masks = [f":{first_mask}"] * bool(first_mask) + (mask or [])
     texts = {"point": point, "not-point": not_point, "box": box, "mask": masks, "objects": objects}
@@ -103,7 +109,9 @@ def _run(
     options |= {"render": render, "live": live, "sequence": sequence, "crop": _crop(crop, canvas)}
     options |= {"start": start, "format": format, "overwrite": overwrite, "skip_existing": skip_existing}
     given = {name: value for name, value in options.items() if value}  # a flag left out changes nothing
-    carry_out(configure(config, outputs=output, settings=settings, **given), frames, stats, jobs, scheduler)
+    dispatch(
+        configs, output or [], frames, stats, jobs, scheduler, recursive=recursive, settings=settings, **given
+    )
 
 
 def _takes_job_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -114,14 +122,21 @@ def _takes_job_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @_takes_job_options
-def run(config: ConfigName, input: Inputs = None, output: Outputs = None, **options: Any) -> None:
-    """Run a pipeline from its source to its sinks."""
-    _run(config, output, input=input, **options)
+def run(
+    configs: Annotated[
+        list[str], Argument(metavar="CONFIG...", help="A YAML file, or the name of a shipped config.")
+    ],
+    input: Inputs = None,
+    output: Outputs = None,
+    **options: Any,
+) -> None:
+    """Run a pipeline from its source to its sinks, or several at once."""
+    _run(configs, output, input=input, **options)
 
 
 @_takes_job_options
 def segment(
-    input: Annotated[str, Argument(metavar="SRC", help=SOURCES)],
+    input: Annotated[list[str], Argument(metavar="SRC...", help=f"{SOURCES} Or several files and folders.")],
     output: Annotated[list[str], Option("--output", "-o", metavar="DST", help=SINKS)],
     method: Annotated[str, Option(metavar="NAME", help="A method, or any shipped config.")] = "guided",
     **options: Any,
@@ -129,7 +144,7 @@ def segment(
     """Segment a video, a still or a folder. Short for: run METHOD --input SRC --output DST."""
     from enhstream.api.configs import for_method
 
-    _run(for_method(method), output, input=input, **options)
+    _run([for_method(method)], output, input=input, **options)
 
 
 def view(
@@ -143,7 +158,7 @@ def view(
 ) -> None:
     """Watch or record what another pipeline sends."""
     config = {"stages": [{"receive": {"address": address}}, "web"]}
-    _run(config, output, settings, frames=frames, stats=stats, keys=keys, overwrite=overwrite)
+    _run([config], output, settings, frames=frames, stats=stats, keys=keys, overwrite=overwrite)
 
 
 def _crop(margin: str | None, canvas: str | None) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from enhstream.stages.subject.choice import Select
 from pydantic import Field
 
 from enhstream.stream.stage import Stage
+from enhstream.track.prompt import PROMPT, Prompt
 
 
 class Threshold(Stage):
@@ -38,16 +38,16 @@ class Threshold(Stage):
 class Told(Stage):
     """Keep what the user selected."""
 
-    serves = ("select",)
+    serves = (PROMPT,)
     gives = ("mask",)
 
     def obey(self, request):
-        self._choice = Select(**request.arguments)
+        self._choice = Prompt(**request.arguments)
 
     def process(self, frame):
         mask = self._choice.mask
         if self._choice.box:
-            x, y, width, height = self._choice.box
+            x, y, width, height = map(int, self._choice.box)
             mask = np.zeros(frame.image.shape[:2], bool)
             mask[y : y + height, x : x + width] = True
         return frame.with_layers(mask=mask)
