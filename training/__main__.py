@@ -2,28 +2,43 @@
 
 import argparse
 import copy
+import os
+import sys
 from pathlib import Path
 
-import cv2
-import torch
+# Or glibc returns memory, and oneDNN compiles its kernels anew, at every step. Both are read at start-up.
+QUICK = {
+    "MALLOC_MMAP_THRESHOLD_": "2000000000",
+    "MALLOC_TRIM_THRESHOLD_": "4000000000",
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "16384",
+    "LRU_CACHE_CAPACITY": "16384",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
-from training.loop import train
-from training.recipes import RECIPES
 
-parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
-parser.add_argument("recipe", choices=RECIPES)
-parser.add_argument("--out", type=Path, default=Path("training/run"), help="a folder for the results")
-parser.add_argument("--samples", type=int, help="how many to train on, in place of the recipe's number")
-parser.add_argument("--threads", type=int, default=1, help="how many cores to use")
-arguments = parser.parse_args()
+def main() -> None:
+    import cv2
+    import torch
 
-recipe = RECIPES[arguments.recipe]
-torch.set_num_threads(arguments.threads)
-torch.set_flush_denormal(True)
-cv2.setNumThreads(1)
-arguments.out.mkdir(parents=True, exist_ok=True)
-train(
-    copy.replace(recipe, samples=arguments.samples or recipe.samples),
-    arguments.out / f"{arguments.recipe}.onnx",
-    torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu"),
-)
+    from training.recipes import RECIPES
+
+    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    parser.add_argument("recipe", choices=RECIPES)
+    parser.add_argument("--out", type=Path, default=Path("training/run"), help="a folder for the results")
+    parser.add_argument("--samples", type=int, help="how many to train on, in place of the recipe's number")
+    parser.add_argument("--threads", type=int, default=1, help="how many cores to use")
+    arguments = parser.parse_args()
+
+    recipe = RECIPES[arguments.recipe]
+    torch.set_num_threads(arguments.threads)
+    torch.set_flush_denormal(True)
+    cv2.setNumThreads(1)
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    recipe = copy.replace(recipe, samples=arguments.samples or recipe.samples)
+    recipe.train(arguments.out / arguments.recipe, device)
+
+
+if sys.platform == "linux" and QUICK.keys() - os.environ.keys():
+    os.execve(sys.executable, sys.orig_argv, QUICK | os.environ)
+main()

@@ -1,6 +1,7 @@
 """The labelled stills and videos, as RGBA arrays with the mask for alpha. Each is read when first used."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -35,8 +36,9 @@ class Shelf(Sequence[np.ndarray]):
 class Library:
     """What there is to train on, or else what is kept back."""
 
-    def __init__(self, held_out: bool = False) -> None:
-        self.held_out = held_out
+    def __init__(self, held_out: bool = False, samples: int = sys.maxsize) -> None:
+        """A trial of few `samples` gets few pictures, so that few need reading and labelling."""
+        self.held_out, self.samples = held_out, samples
 
     @cached_property
     def portraits(self) -> Shelf:
@@ -59,6 +61,16 @@ class Library:
         return self._stills("msra10k-train", "duts-train")
 
     @cached_property
+    def evenly_salient(self) -> Shelf:
+        """The same, with the smaller set twice."""
+        return self._stills("msra10k-train", "msra10k-train", "duts-train")
+
+    @cached_property
+    def everyday(self) -> Shelf:
+        """Scenes whose alpha holds the people, if there are any."""
+        return self._stills("things-train")
+
+    @cached_property
     def things(self) -> Shelf:
         """Everyday scenes, whose alpha numbers each thing from 1."""
         return self._stills("things-train", labels="instances")
@@ -67,6 +79,13 @@ class Library:
     def walkers(self) -> Shelf:
         """People in streets, numbered likewise."""
         return self._stills("walkers-train", labels="instances")
+
+    @cached_property
+    def mattes(self) -> Shelf:
+        """Pictures with true alpha. There are so few that a third is kept back."""
+        paths = sorted((DATA / "mattes" / "images").iterdir())
+        paths = [path for index, path in enumerate(paths) if (index % 3 == 1) == self.held_out]
+        return Shelf(paths, lambda path: _rgba(path, "alphas"))
 
     @cached_property
     def moving_camera(self) -> Shelf:
@@ -81,15 +100,21 @@ class Library:
     def _stills(self, *names: str, labels: str = "masks") -> Shelf:
         numbered = (one for name in names for one in enumerate(sorted((DATA / name / "images").iterdir())))
         paths = [path for index, path in numbered if (index % HELD_OUT == 0) == self.held_out]
-        return Shelf(paths, lambda path: _rgba(path, labels))
+        return Shelf(_some(paths, max(self.samples, 32)), lambda path: _rgba(path, labels))
 
     def _videos(self, name: str) -> Shelf:
         paths = sorted(
             path for path in (DATA / name / "videos").iterdir() if path.stem not in REPORTED_VIDEOS
         )
-        return Shelf([path for path in paths if (path.stem in HELD_OUT_VIDEOS) == self.held_out], _video)
+        paths = [path for path in paths if (path.stem in HELD_OUT_VIDEOS) == self.held_out]
+        return Shelf(_some(paths, 1 + self.samples // 100), _video)
 
 
+def _some(paths: list[Path], most: int) -> list[Path]:
+    return paths[:: 1 + len(paths) // most]
+
+
+@cache
 def _rgba(path: Path, labels: str) -> np.ndarray:
     picture = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
     mask = path.parent.with_name(labels) / f"{path.stem}.png"

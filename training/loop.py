@@ -7,21 +7,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from training import dice
 from training.data import Library
 from training.export import export
 from training.lessons import Lesson, Reply, Sample
+from training.losses import Loss, of_masks
 from training.muon import Muon
-from training.networks.parts import Answer, Network, scaled
+from training.networks.parts import Network
 
 WARM_UP, STEADY = 0.006, 0.25  # shares of the training. After them, the learning rate falls to zero.
-SAVE_EVERY = 1_000  # batches
 WAITING = 2  # batches of lessons that wait their turn, so that neighbouring batches share none
 
 
@@ -34,6 +32,13 @@ class Recipe:
     encoder_rate: float = 8e-4
     decoder_rate: float = 3e-3
     batch: int = 16
+    loss: Loss = of_masks
+    save_every: int = 1_000
+    """Batches."""
+
+    def train(self, result: Path, device: torch.device) -> None:
+        """Write `result` as ONNX, and a checkpoint beside it, from which a stopped run goes on."""
+        _train(self, result, device)
 
 
 class Lessons:
@@ -56,7 +61,7 @@ class Lessons:
         keys = [None] * size if answer.keys is None else answer.keys.detach().float().cpu().numpy()
         for lesson, own_odds, own_keys in zip(lessons, odds, keys, strict=True):
             self._resume(lesson, Reply(own_odds.numpy(), own_keys))
-        return _judged(answer, [target for sample in samples for target in sample.targets])
+        return self._recipe.loss(answer, [target for sample in samples for target in sample.targets])
 
     def _resume(self, lesson: Lesson, reply: Reply | None) -> None:
         try:
@@ -64,32 +69,6 @@ class Lessons:
         except StopIteration:
             return
         self._waiting[next(iter(sample.inputs.values())).shape].append((lesson, sample))
-
-
-def _judged(answer: Answer, targets: list[np.ndarray | None]) -> tuple[Tensor, float]:
-    known = [index for index, target in enumerate(targets) if target is not None]
-    masks = [targets[index] for index in known]
-    fine, *coarse = (planes[known, None].float() for planes in (answer.fine, *answer.coarse))
-    fine = fine if fine.shape[2:] == masks[0].shape else scaled(fine, 2.0)
-    reach = (1 + 4 * len(masks[0]) // answer.fine.shape[1],) * 2
-    target, edges = (
-        torch.from_numpy(np.stack(planes)).to(fine.device)[:, None] / 255
-        for planes in (masks, [cv2.absdiff(cv2.blur(mask, reach), mask) for mask in masks])
-    )
-    aside = sum(_loss(one, F.adaptive_avg_pool2d(target, one.shape[2:])) for one in coarse) / max(
-        len(coarse), 1
-    )
-    found, true = (fine.detach() > 0).flatten(1), (target > 0.5).flatten(1)
-    iou = ((found & true).sum(1) + 10) / ((found | true).sum(1) + 10)
-    return _loss(fine, target, 1 + 4 * edges) + 0.3 * aside, iou.mean().item()
-
-
-def _loss(odds: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
-    """Cross-entropy plus soft IoU."""
-    chance = odds.sigmoid()
-    shared, slack = (chance * target).sum((1, 2, 3)), target[0].numel() / 400
-    iou = (shared + slack) / ((chance + target).sum((1, 2, 3)) - shared + slack)
-    return F.binary_cross_entropy_with_logits(odds, target, weight) + 1 - iou.mean()
 
 
 def _optimisers(network: Network, recipe: Recipe) -> list[torch.optim.Optimizer]:
@@ -110,8 +89,7 @@ def _optimisers(network: Network, recipe: Recipe) -> list[torch.optim.Optimizer]
     ]
 
 
-def train(recipe: Recipe, result: Path, device: torch.device) -> None:
-    """Write the ONNX file `result`, and a checkpoint beside it, from which a stopped run goes on."""
+def _train(recipe: Recipe, result: Path, device: torch.device) -> None:
     torch.manual_seed(0)
     network = recipe.network().to(device, memory_format=torch.channels_last)
     average, optimisers = copy.deepcopy(network).eval(), _optimisers(network, recipe)
@@ -122,13 +100,14 @@ def train(recipe: Recipe, result: Path, device: torch.device) -> None:
             part.load_state_dict(state)
     pairs = zip(average.state_dict().values(), network.state_dict().values(), strict=True)
     averaged, current = zip(*(pair for pair in pairs if pair[0].is_floating_point()), strict=True)
-    library, held_out, steps = Library(), Library(held_out=True), recipe.samples // recipe.batch
+    library, held_out = (Library(held_out, recipe.samples) for held_out in (False, True))
+    steps = -(-recipe.samples // recipe.batch)
 
     while done < steps:
         # Begun anew at each checkpoint, so that a resumed run sees the samples that an unbroken one would.
         dice.seed(done)
         lessons, started, scores = Lessons(recipe, library), time.monotonic(), []
-        for step in range(done, done := min(done + SAVE_EVERY, steps)):
+        for step in range(done, done := min(done + recipe.save_every, steps)):
             error, iou = lessons.attempt(network, step / steps)
             network.zero_grad()
             error.backward()
@@ -141,9 +120,9 @@ def train(recipe: Recipe, result: Path, device: torch.device) -> None:
             if step % 4 == 0:
                 torch._foreach_lerp_(averaged, current, max(0.01, 20 / (step + 20)))
         rate = len(scores) * recipe.batch / (time.monotonic() - started)
+        export(average, result.with_suffix(".onnx"))
         torch.save([done, *(part.state_dict() for part in parts)], draft := result.with_suffix(".next"))
         draft.replace(checkpoint)
-        export(average, result)
         dice.seed(0)
         with torch.no_grad():
             checks = Lessons(recipe, held_out)

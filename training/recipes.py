@@ -1,9 +1,24 @@
 """Each network that enhstream ships, and how it is trained."""
 
+from training.judge import Judges
+from training.lessons.matte import matting
+from training.lessons.people import finding_people
+from training.lessons.stills import looking_once
+from training.lessons.subject import finding_the_subject
 from training.lessons.tracker import following
 from training.loop import Recipe
+from training.losses import of_alphas
+from training.networks.matte import Matte
+from training.networks.people import People
+from training.networks.stills import Stills
+from training.networks.subject import Subject
 from training.networks.tracker import Tracker
 
 RECIPES = {
+    "stills": Recipe(Stills, looking_once, samples=304_000, encoder_rate=4e-4),
+    "people": Recipe(People, finding_people, samples=992_000),
+    "subject": Recipe(Subject, finding_the_subject, samples=896_000),
     "tracker": Recipe(Tracker, following, samples=448_000, encoder_rate=5e-4, decoder_rate=2.5e-3),
+    "matte": Recipe(Matte, matting, samples=336_000, decoder_rate=6e-3, loss=of_alphas),
+    "judge": Judges(samples=2_000),
 }

@@ -1,1 +1,1 @@
-"""The networks. Each has an ImageNet encoder and a light decoder."""
+"""The networks. All but the matte have an ImageNet encoder and a light decoder."""

@@ -1,0 +1,108 @@
+"""The matting network: from a rough mask to alpha, at any size.
+
+It sees a reduced view of the picture, in cells of 2×2 pixels. For each cell it gives alpha as a linear
+function of colour and of the rough mask, and `vision/matte.py` evaluates that at full size.
+"""
+
+import cv2
+import numpy as np
+
+from enhstream.graph.jit import kernel
+from enhstream.layers import read_only
+
+STRIDE = 8
+"""The network halves its cells three times, so their rows and columns are a multiple of this."""
+FEATURES = 16
+
+
+def inputs(view: np.ndarray, rough: np.ndarray) -> dict[str, np.ndarray]:
+    """From a 2H×2W×3 picture and its 2H×2W mask, both uint8: the cells' 16×H×W features, and 4×H×W means.
+
+    >>> inputs(np.zeros((32, 16, 3), np.uint8), np.zeros((32, 16), np.uint8))["features"].shape
+    (16, 16, 8)
+    """
+    view = read_only(view)
+    means, moments = _cells(view, read_only(rough))
+    depth = cv2.blur(means[3], (9, 9))
+    sums = _side_sums(means, depth)
+    sums = cv2.GaussianBlur(sums, (7, 7), 1.2) + 0.03 * cv2.blur(sums, (11, 11))
+    sides = (cv2.resize(side[..., :3] / side[..., 3:], depth.shape[::-1]) for side in np.dsplit(sums, 2))
+    return {"features": _features(view, means, cv2.blur(moments, (7, 7)), depth, *sides), "means": means}
+
+
+@kernel(fastmath=True)
+def _cells(view: np.ndarray, rough: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's mean colour and mask, from 0 to 1; and H×W×4, its colour with the square of that."""
+    rows, columns, unit = len(rough) // 2, rough.shape[1] // 2, np.float32(1 / 1020)
+    means, moments = np.empty((4, rows, columns), np.float32), np.empty((rows, columns, 4), np.float32)
+    for y in range(rows):
+        upper, lower = view[2 * y].reshape(-1), view[2 * y + 1].reshape(-1)
+        for x in range(columns):
+            square = np.float32(0)
+            for c in range(3):
+                at = 6 * x + c
+                level = unit * np.float32(np.int32(upper[at]) + upper[at + 3] + lower[at] + lower[at + 3])
+                means[c, y, x] = moments[y, x, c] = level
+                square += level * level
+            moments[y, x, 3] = square
+        upper, lower = rough[2 * y], rough[2 * y + 1]
+        for x in range(columns):
+            total = np.int32(upper[2 * x]) + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
+            means[3, y, x] = unit * np.float32(total)
+    return means, moments
+
+
+@kernel(fastmath=True)
+def _side_sums(means: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """For each square of 4×4 cells, the weighted colour and the weight of what is well inside, and outside."""
+    f, (rows, columns) = np.float32, depth.shape
+    sums = np.zeros((rows // 4, columns // 4, 8), np.float32)
+    for y in range(rows):
+        for x in range(columns):
+            inner = means[3, y, x] * depth[y, x] ** 4 + f(1e-6)
+            outer = (f(1) - means[3, y, x]) * (f(1) - depth[y, x]) ** 4 + f(1e-6)
+            for c in range(4):
+                level = means[c, y, x] if c < 3 else f(1)
+                sums[y >> 2, x >> 2, c] += inner * level
+                sums[y >> 2, x >> 2, 4 + c] += outer * level
+    return sums
+
+
+@kernel(fastmath=True)
+def _features(
+    view: np.ndarray,
+    means: np.ndarray,
+    nearby: np.ndarray,
+    depth: np.ndarray,
+    inner: np.ndarray,
+    outer: np.ndarray,
+) -> np.ndarray:
+    """Colours count by how they differ, from their neighbours and from the two sides, however faintly."""
+    f, (rows, columns) = np.float32, depth.shape
+    planes = np.empty((FEATURES, rows, columns), np.float32)
+    for y in range(rows):
+        upper, lower = view[2 * y].reshape(-1), view[2 * y + 1].reshape(-1)
+        for x in range(columns):
+            variance, gap, along, far = nearby[y, x, 3], f(1e-3), f(0), f(0)
+            for c in range(3):
+                variance -= nearby[y, x, c] * nearby[y, x, c]
+                apart = inner[y, x, c] - outer[y, x, c]
+                off = means[c, y, x] - f(0.5) * (inner[y, x, c] + outer[y, x, c])
+                gap, along, far = gap + apart * apart, along + apart * off, far + off * off
+            by_spread, by_gap = f(1) / np.sqrt(variance + f(3e-4)), f(1) / np.sqrt(gap)
+            for c in range(3):
+                planes[c, y, x] = (means[c, y, x] - nearby[y, x, c]) * by_spread
+                planes[3 + c, y, x] = (inner[y, x, c] - outer[y, x, c]) * by_gap
+            along *= by_gap
+            aside = np.sqrt(max(far - along * along, f(0)))
+            planes[6, y, x] = min(max(f(2) * along * by_gap, f(-3)), f(3))
+            planes[7, y, x] = min(f(2) * aside * by_gap, f(3))
+            planes[8, y, x], planes[9, y, x] = f(0.05) * by_spread, f(0.1) * by_gap
+            planes[10, y, x], planes[11, y, x] = f(2) * means[3, y, x] - f(1), f(2) * depth[y, x] - f(1)
+            planes[12, y, x] = means[0, y, x] + means[1, y, x] + means[2, y, x] - f(1.5)
+            # The texture within the cell, in green.
+            p, q, r, s = f(upper[6 * x + 1]), f(upper[6 * x + 4]), f(lower[6 * x + 1]), f(lower[6 * x + 4])
+            scale = by_spread * f(1 / 255)
+            planes[13, y, x], planes[14, y, x] = (p + q - r - s) * scale, (p - q + r - s) * scale
+            planes[15, y, x] = (p - q - r + s) * scale
+    return planes
