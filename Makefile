@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 UV := .venv-uv/bin/uv
 
-.PHONY: install demo test lint peers bench docs weights
+.PHONY: install demo test lint peers bench docs install-training test-training weights
 
 install: $(VENV)/.installed
 
@@ -43,31 +43,22 @@ docs: install
 	$(BIN)/enhstream stages --markdown > docs/stages.md
 	$(BIN)/python -m benchmarks.readme
 
-# Each network takes a core: make -j3 weights. Without these limits, glibc returns memory at every step.
-TRAIN := MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 PYTHONPATH=. .venv-training/bin/python
+install-training: .venv-training/.installed
 
-weights: training/run/stills.done training/run/people.done training/run/subject.done training/run/judge.done
-
-training/run/%.done: training/run/kinds.json
-	$(TRAIN) training/train.py $* $(START)
-	cp training/run/$*.onnx enhstream/models/weights/
+# PyTorch is large, so it has an environment of its own.
+.venv-training/.installed: pyproject.toml .python-version | $(UV)
+	$(UV) venv --quiet --clear $(@D)
+	$(UV) pip install --quiet --python $(@D) --editable . --group dev --group training
 	touch $@
 
-# The subject network begins as an earlier one, which `make weights` makes at that commit.
-training/run/subject.done: START = --start training/run/first.onnx
-training/run/subject.done: training/run/first.onnx
+test-training: install-training
+	.venv-training/bin/python -m pytest -q --disable-warnings training/tests
 
-training/run/first.onnx: training/run/kinds.json
-	git show 965a953:enhstream/models/weights/subject.onnx > $@
+# Each recipe takes a core: make -j2 weights RECIPES="matte people"
+RECIPES ?= stills people subject tracker matte judge
 
-training/run/judge.done: training/run/kinds.json
-	$(TRAIN) training/judge.py
-	cp training/run/judge.json enhstream/models/weights/
-	touch $@
+weights: $(RECIPES:%=weights-%)
 
-training/run/kinds.json: | .venv-training
-	$(TRAIN) training/sort.py
-
-.venv-training: | $(UV)
-	$(UV) venv --quiet --seed --python '>=3.11,<3.14' $@
-	$@/bin/python -m pip install --quiet -r training/requirements.txt --editable .
+weights-%: install-training
+	.venv-training/bin/python -m training $*
+	cp training/run/$*.$(if $(filter judge,$*),json,onnx) enhstream/models/weights/

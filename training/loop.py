@@ -19,7 +19,6 @@ from training.losses import Loss, of_masks
 from training.muon import Muon
 from training.networks.parts import Network
 
-WARM_UP, STEADY = 0.006, 0.25  # shares of the training. After them, the learning rate falls to zero.
 WAITING = 2  # batches of lessons that wait their turn, so that neighbouring batches share none
 
 
@@ -31,6 +30,9 @@ class Recipe:
     samples: int
     encoder_rate: float = 8e-4
     decoder_rate: float = 3e-3
+    warm_up: float = 0.006
+    steady: float = 0.25
+    """The shares of the training until which the learning rate rises, and holds. Then it falls to zero."""
     batch: int = 16
     loss: Loss = of_masks
     save_every: int = 1_000
@@ -111,7 +113,7 @@ def _train(recipe: Recipe, result: Path, device: torch.device) -> None:
             error, iou = lessons.attempt(network, step / steps)
             network.zero_grad()
             error.backward()
-            pace = min((step + 1) / steps / WARM_UP, 1, (1 - step / steps) / (1 - STEADY))
+            pace = min((step + 1) / steps / recipe.warm_up, 1, (1 - step / steps) / (1 - recipe.steady))
             for optimiser in optimisers:
                 for group in optimiser.param_groups:
                     group["lr"] = group["rate"] * pace

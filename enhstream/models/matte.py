@@ -9,10 +9,69 @@ import numpy as np
 
 from enhstream.graph.jit import kernel
 from enhstream.layers import read_only
+from enhstream.models import network
+from enhstream.vision.matte import coverage, evaluate, near_outline, tiles
+from enhstream.vision.resample import Window, resized
 
-STRIDE = 8
-"""The network halves its cells three times, so their rows and columns are a multiple of this."""
 FEATURES = 16
+MOST_ZOOM = 4
+"""It has learnt from views of up to this many times the rough mask's size."""
+_BLOCK = 8
+"""The network halves its cells three times, so it takes them in squares of this side."""
+
+
+def matte(
+    image: np.ndarray, scores: np.ndarray, view: np.ndarray, reach: float = 0.04, trust: float = 1
+) -> np.ndarray:
+    """The H×W uint8 alpha of an H×W×3 uint8 `image`, from float32 `scores` of any size.
+
+    The network sees `view`, which is the image at one to four times the size of the scores. It has its say
+    within `reach` of their outline, as a share of the longest side; with no `trust`, they are only enlarged.
+
+    >>> image = np.dstack([200 * (np.indices((32, 64))[1] > 28).astype(np.uint8)] * 3)
+    >>> scores = np.float32(np.indices((8, 16))[1] > 6)
+    >>> (matte(image, scores, view=image)[16, 27:31] > 127).tolist()
+    [False, False, True, True]
+    """
+    cover = network.as_bytes(coverage(scores))
+    alpha = resized(cover, image.shape)
+    band = near_outline((scores > 0.5).view(np.uint8), 1 + round(reach * max(scores.shape)))
+    if not (trust and band.any()):
+        return alpha
+    rows, columns = view.shape[:2]
+    band = _padded(cv2.resize(band, (columns, rows), interpolation=cv2.INTER_NEAREST))[::2, ::2].copy()
+    terms = _terms(_padded(view), _padded(resized(cover, view.shape)), band)
+    if trust < 1:
+        terms *= trust
+        terms[3] += 1 - trust
+    evaluate(terms, band, (2 * image.shape[0] / rows, 2 * image.shape[1] / columns), image, alpha)
+    return alpha
+
+
+def _padded(picture: np.ndarray) -> np.ndarray:
+    below, beside = (-side % (2 * _BLOCK) for side in picture.shape[:2])
+    return cv2.copyMakeBorder(picture, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+
+
+def _terms(view: np.ndarray, rough: np.ndarray, band: np.ndarray) -> np.ndarray:
+    """5×H×W, for the cells of `band`. The network sees only the tiles that those lie in."""
+    terms, session = np.zeros((5, *band.shape), np.float32), network.ours("matte")
+    blocks = cv2.dilate(band, np.ones((_BLOCK, _BLOCK), np.uint8), anchor=(0, 0))[::_BLOCK, ::_BLOCK].copy()
+    x, y, width, height = cv2.boundingRect(blocks)
+    whole = np.s_[y : y + height, x : x + width]
+    shown = inputs(view[_cells_of(whole, 2)], rough[_cells_of(whole, 2)])
+    for tile in tiles(blocks[whole]):
+        wider = tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in tile)
+        own = tuple(slice(min(side.start, 1), side.stop - max(side.start - 1, 0)) for side in tile)
+        (found,) = session.run(None, {name: planes[:, *_cells_of(wider)] for name, planes in shown.items()})
+        terms[:, *_cells_of(whole)][:, *_cells_of(tile)] = found[:, *_cells_of(own)]
+    return terms
+
+
+def _cells_of(blocks: tuple[slice, ...], side: int = 1) -> Window:
+    """The cells in a window of blocks; or their pixels, if they have that `side`."""
+    rows, columns = (slice(span.start * _BLOCK * side, span.stop * _BLOCK * side) for span in blocks)
+    return rows, columns
 
 
 def inputs(view: np.ndarray, rough: np.ndarray) -> dict[str, np.ndarray]:
@@ -54,7 +113,7 @@ def _cells(view: np.ndarray, rough: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 @kernel(fastmath=True)
 def _side_sums(means: np.ndarray, depth: np.ndarray) -> np.ndarray:
-    """For each square of 4×4 cells, the weighted colour and the weight of what is well inside, and outside."""
+    """For each square of 4×4 cells, the weighted colour and the weight of each side, away from its edge."""
     f, (rows, columns) = np.float32, depth.shape
     sums = np.zeros((rows // 4, columns // 4, 8), np.float32)
     for y in range(rows):

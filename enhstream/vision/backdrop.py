@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from enhstream.vision.blobs import border
+from enhstream.vision.blobs import border, grown
 from enhstream.vision.resample import around
 
 _FLAT = 4
@@ -23,6 +23,27 @@ def backdrop_colour(small: np.ndarray, subject: np.ndarray) -> tuple[float, ...]
         return None
     colour = np.median(colours, axis=0)
     return tuple(colour) if (np.abs(colours - colour).max(axis=1) <= _FLAT).mean() > 0.95 else None
+
+
+def without_false_holes(scores: np.ndarray, small: np.ndarray) -> np.ndarray:
+    """H×W `scores` with those holes filled that lie in a smooth area of the picture which they mostly mark.
+
+    An opening has an edge around it. Without one, a hole is only a pale product that looks like its backdrop.
+
+    >>> small = np.pad(np.full((7, 7, 3), 245, np.uint8), ((3, 3), (3, 3), (0, 0)), constant_values=255)
+    >>> scores = np.float32(small[..., 0] < 255)
+    >>> scores[6, 6] = 0
+    >>> float(without_false_holes(scores, small)[6, 6])
+    1.0
+    """
+    rise = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    count, faces = cv2.connectedComponents(cv2.inRange(rise, (0,) * 3, (_FLAT,) * 3), connectivity=4)  # type: ignore[call-overload]
+    is_marked = 2 * np.bincount(faces[scores > 0.5], minlength=count) > np.bincount(faces.ravel())
+    is_marked[0] = is_marked[border(faces)] = False
+    count, holes = cv2.connectedComponents((scores <= 0.5).view(np.uint8))
+    is_false = 2 * np.bincount(holes[is_marked[faces]], minlength=count) > np.bincount(holes.ravel())
+    is_false[0] = is_false[border(holes)] = False
+    return np.maximum(scores, grown(is_false[holes], 1))
 
 
 def keyed(alpha: np.ndarray, image: np.ndarray, colour: tuple[float, ...], reach: int) -> np.ndarray:

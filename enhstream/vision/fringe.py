@@ -7,6 +7,12 @@ from enhstream.graph.jit import kernel
 from enhstream.layers import read_only
 
 _DIRECTIONS = np.array([(np.sin(turn), np.cos(turn)) for turn in np.arange(8) * np.pi / 4])
+_AXES = np.array([(1, 1, 1), (1, 0, -1), (1, -2, 1)]) / np.sqrt([[3], [2], [6]])
+_TELLING = (_AXES.T @ np.diag([0.12, 0.8, 6]) @ _AXES).astype(np.float32)
+"""Weighs a difference of colour. Things vary most in brightness, then from orange to blue, and least from
+green to pink. So a shaded edge does not pass for a mixture with a dark green screen."""
+_ENOUGH = 1.5
+"""The weight of samples from which a side's colour is known."""
 
 
 def paint_rim(image: np.ndarray, alpha: np.ndarray, target: np.ndarray, blends: bool = False) -> None:
@@ -23,7 +29,7 @@ def paint_rim(image: np.ndarray, alpha: np.ndarray, target: np.ndarray, blends: 
     """
     rim = max(3, round(max(alpha.shape) / 400))
     depth = cv2.blur(alpha, (2 * rim + 1,) * 2)
-    offsets = np.rint(np.concatenate([_DIRECTIONS * (rim + 1), _DIRECTIONS * (2 * rim)])).astype(np.int64)
+    offsets = np.rint(np.multiply.outer([rim + 1, 2 * rim, 4 * rim, 7 * rim], _DIRECTIONS)).astype(np.int64)
     _unmix(read_only(image), read_only(alpha), depth, offsets, rim + 2, target, blends)
 
 
@@ -40,7 +46,7 @@ def _unmix(
     """`depth` is alpha, blurred: it rises through the rim. Pixels in a square of `cell` share their sides."""
     f, (height, width) = np.float32, alpha.shape
     on_rim = np.zeros(-(-width // 8) * 8, np.uint8)
-    sides, found_at = np.empty((width // cell + 1, 2, 3), np.float32), np.full(width // cell + 1, -1)
+    sides, found_at = np.empty((width // cell + 1, 3, 3), np.float32), np.full(width // cell + 1, -1)
     for y in range(height):
         covers, depths, row = alpha[y], depth[y], y // cell
         for x in range(width):
@@ -53,18 +59,16 @@ def _unmix(
                 if found_at[at] != row:
                     found_at[at] = row
                     _find_sides(image, alpha, depth, offsets, y, np.int64(x), sides, at)
-                along, length = f(0), f(400)  # sides that are much alike say little
+                along = f(0)
                 for c in range(3):
-                    outward = sides[at, 1, c] - sides[at, 0, c]
-                    along += (f(image[y, x, c]) - sides[at, 0, c]) * outward
-                    length += outward * outward
+                    along += (f(image[y, x, c]) - sides[at, 0, c]) * sides[at, 2, c]
                 # Further in, less background can have reached a pixel, so the subject's pattern is spared.
                 gap = f(255) - f(covers[x])
                 most = np.minimum(np.maximum(f(510) - f(2) * f(depths[x]), gap), f(255)) * f(1 / 255)
-                share = np.minimum(np.maximum(along / length, f(0)), most)
+                share = np.minimum(np.maximum(along, f(0)), most)
                 rest = gap * f(blends / 255)
                 for c in range(3):
-                    own = f(image[y, x, c]) - share * (sides[at, 1, c] - sides[at, 0, c])
+                    own = f(image[y, x, c]) - share * sides[at, 1, c]
                     own = np.minimum(np.maximum(own, f(0)), f(255))
                     target[y, x, c] = np.uint8(own + rest * (f(target[y, x, c]) - own) + f(0.5))
 
@@ -80,26 +84,33 @@ def _find_sides(
     sides: np.ndarray,
     at: int,
 ) -> None:
-    """The mean colours further in and further out. The pixel's own counts a little, for thin things."""
-    red, green, blue = image[y, x, 0] * 1e-4, image[y, x, 1] * 1e-4, image[y, x, 2] * 1e-4
-    inside, outside = (red, green, blue, 1e-4), (red, green, blue, 1e-4)
-    for offset in range(len(offsets)):
-        v = np.uint64(min(max(y + offsets[offset, 0], 0), alpha.shape[0] - 1))
-        u = np.uint64(min(max(x + offsets[offset, 1], 0), alpha.shape[1] - 1))
-        deep, cover = depth[v, u] * (1 / 255), alpha[v, u] * (1 / 255)
-        inner, outer = (deep * cover) ** 4, ((1 - deep) * (1 - cover)) ** 4
-        red, green, blue = float(image[v, u, 0]), float(image[v, u, 1]), float(image[v, u, 2])
-        inside = (
-            inside[0] + inner * red,
-            inside[1] + inner * green,
-            inside[2] + inner * blue,
-            inside[3] + inner,
-        )
-        outside = (
-            outside[0] + outer * red,
-            outside[1] + outer * green,
-            outside[2] + outer * blue,
-            outside[3] + outer,
-        )
+    """Set the colour further in, the step from it to that further out, and the gains that measure that step.
+
+    Each is sought in wider rings until it is found, as in loose hair. For thin things, the pixel's own counts
+    a little.
+    """
+    f = np.float32
+    for side in range(2):
+        total = f(1e-4)
+        red, green, blue = total * f(image[y, x, 0]), total * f(image[y, x, 1]), total * f(image[y, x, 2])
+        for ring in range(len(offsets)):
+            for way in range(offsets.shape[1]):
+                v = np.uint64(min(max(y + offsets[ring, way, 0], 0), alpha.shape[0] - 1))
+                u = np.uint64(min(max(x + offsets[ring, way, 1], 0), alpha.shape[1] - 1))
+                deep, cover = f(depth[v, u]) * f(1 / 255), f(alpha[v, u]) * f(1 / 255)
+                weight = ((f(1) - deep) * (f(1) - cover) if side else deep * cover) ** 4
+                red, green = red + weight * f(image[v, u, 0]), green + weight * f(image[v, u, 1])
+                blue, total = blue + weight * f(image[v, u, 2]), total + weight
+            if total > _ENOUGH:
+                break
+        sides[at, side, 0], sides[at, side, 1], sides[at, side, 2] = red / total, green / total, blue / total
     for c in range(3):
-        sides[at, 0, c], sides[at, 1, c] = inside[c] / inside[3], outside[c] / outside[3]
+        sides[at, 1, c] -= sides[at, 0, c]
+    length = f(200)  # sides that are much alike say little
+    for c in range(3):
+        gain = f(0)
+        for other in range(3):
+            gain += _TELLING[c, other] * sides[at, 1, other]
+        sides[at, 2, c], length = gain, length + gain * sides[at, 1, c]
+    for c in range(3):
+        sides[at, 2, c] /= length

@@ -2,8 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from enhstream.vision.matte import matte
-from enhstream.vision.resample import resized
+from enhstream import Frame, Stream
+from enhstream.models.matte import matte
+from enhstream.stages.upscale import Upscale
+from enhstream.vision.matte import evaluate, tiles
+from enhstream.vision.resample import fitted, resized
 from tests.scenes import BLUE, disc, painted, through, wall
 
 SHAPE = (360, 480)
@@ -25,9 +28,9 @@ def test_hair_gets_its_own_soft_alpha():
     truth = head + 0.4 * wisps
     picture = (truth[..., None] * (40, 30, 20) + (1 - truth[..., None]) * wall(SHAPE)).astype(np.uint8)
     layers = {"scores": resized(head.astype(np.float32), (90, 120))}
-    hard, soft = (through([{"upscale": {"hair": hair}}], [(picture, layers)])[0].alpha for hair in (0, 2))
+    soft = through(["upscale"], [(picture, layers)])[0].alpha
     assert 70 < soft[wisps].mean() < 130 and soft[truth == 0].mean() < 0.5 and soft[head].mean() > 254
-    assert np.abs(soft - 255 * truth).mean() < np.abs(hard - 255 * truth).mean() / 2
+    assert np.abs(soft - 255 * truth).mean() < np.abs(255 * (head - truth)).mean() / 2
 
 
 def test_a_full_size_result_is_left_alone():
@@ -46,17 +49,60 @@ def test_of_k_labels_the_one_on_the_border_is_background():
     assert np.array_equal(through(["upscale"], [(wall(SHAPE), {"labels": labels})])[0].mask, STAR)
 
 
-def test_the_kernels_agree_with_a_plain_guided_filter():
+@pytest.mark.parametrize("layer", ["scores", "prior"])
+def test_a_plugins_matte_comes_out_as_it_is(layer):
+    ramp = np.tile(np.linspace(0, 1, SHAPE[1], dtype=np.float32), (SHAPE[0], 1))
+    for given in (ramp, resized(ramp, (90, 120))):
+        (frame,) = through(
+            [{"upscale": {"matte": layer}}], [(painted(wall(SHAPE), (STAR, BLUE)), {layer: given})]
+        )
+        assert np.abs(frame.alpha - 255 * ramp).max() < 2 and np.array_equal(frame.mask, frame.alpha > 127)
+
+
+def test_the_kernel_agrees_with_plain_interpolation_and_keeps_to_its_band():
     random = np.random.default_rng(0)
-    image = random.integers(0, 256, (45, 50, 3), np.uint8)
-    small, cover = resized(image, (9, 12)), (np.indices((9, 12)).sum(0) % 2).astype(np.float32)
-    model = np.zeros((9, 12, 4))
-    for y, x in np.ndindex(9, 12):
-        window = np.s_[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3]
-        colours, shares = small[window].reshape(-1, 3).astype(float), cover[window].ravel()
-        spread = np.cov(colours.T, shares, bias=True)
-        gains = np.linalg.solve(spread[:3, :3] + 16 * np.eye(3), spread[:3, 3])
-        model[y, x] = *gains, shares.mean() - gains @ colours.mean(0)
-    model = cv2.resize(cv2.blur(model, (3, 3), borderType=cv2.BORDER_REPLICATE), (50, 45))
-    expected = (255 * ((model[..., :3] * image).sum(2) + model[..., 3])).clip(0, 255)
-    assert np.abs(matte(cover, small, image, radius=2, trust=1, sharpness=1) - expected).max() < 1.5
+    image, rough = np.dsplit(random.integers(0, 256, (45, 50, 4), np.uint8), [3])
+    terms, band = random.normal(0.1, 0.3, (5, 9, 12)).astype(np.float32), np.ones((9, 12), np.uint8)
+    band[2:6, 3:8] = 0
+    *gains, offset = (cv2.resize(plane, (50, 45)) for plane in terms)
+    expected = ((np.dstack(gains) * np.dstack([image, rough])).sum(2) + 255 * offset).clip(0, 255)
+    evaluate(terms, band, (45 / 9, 50 / 12), image, alpha := rough[..., 0].copy())
+    assert np.abs(alpha - expected)[33:].max() < 1 and np.abs(alpha - expected)[:, 36:].max() < 1
+    assert np.array_equal(alpha[10:30, 13:33], rough[10:30, 13:33, 0])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_tiles_cover_each_mark_once_and_little_else(seed):
+    random, blocks = np.random.default_rng(seed), np.zeros((50, 70), np.uint8)
+    cv2.circle(blocks, random.integers(25, 45, 2).tolist(), int(random.integers(18, 30)), 1, 2)
+    covered = np.zeros_like(blocks)
+    for tile in tiles(blocks):
+        covered[tile] += 1
+    assert covered.max() == 1 and covered[blocks > 0].all()
+    assert covered.sum() < 0.6 * np.prod(cv2.boundingRect(blocks)[2:])
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 500), (37, 21), (1500, 1100)])
+def test_a_matte_of_any_size(shape):
+    truth = np.indices(shape)[1] > 0.4 * shape[1]
+    image = painted(np.full((*shape, 3), 200, np.uint8), (truth, BLUE))
+    scores = resized(truth.astype(np.float32), fitted(shape, 100))
+    assert np.abs(matte(image, scores, resized(image, fitted(shape, 400))) - 255.0 * truth).mean() < 1
+
+
+def test_motion_blur_stays_soft():
+    truth = cv2.blur(STAR.astype(np.float32), (21, 1))
+    picture = (truth[..., None] * BLUE + (1 - truth[..., None]) * wall(SHAPE)).astype(np.uint8)
+    scores = (resized(truth, (150, 200)) > 0.5).astype(np.float32)
+    (frame,) = through(["upscale"], [(picture, {"scores": scores})])
+    assert np.abs(frame.alpha / 255 - truth).sum() < 0.5 * np.abs((truth > 0.5) - truth).sum()
+
+
+def test_a_white_product_on_white_has_no_hole_but_its_real_opening():
+    product, opening, label = disc(240, 180, 150, SHAPE), disc(240, 270, 30, SHAPE), disc(240, 130, 25, SHAPE)
+    picture = painted(wall(SHAPE, (255,) * 3, 0), (product & ~opening, (246,) * 3), (label, BLUE))
+    found = product & ~opening & ~disc(240, 130, 70, SHAPE) | label
+    stage = Upscale(plain_backdrop=True)
+    stage.begin(Stream(still=True))
+    frame = stage.process(Frame(picture, layers={"scores": resized(found.astype(np.float32), (150, 200))}))
+    assert frame.mask[product & ~opening].mean() > 0.99 and frame.mask[opening].mean() < 0.05

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from enhstream.models.subject import Marks, Sight
+from enhstream.models.subject import Marks, Query
 from enhstream.vision.change import brightening
 from enhstream.vision.resample import fitted, resized
 from training import dice
@@ -42,13 +42,13 @@ def choice(studio: Studio) -> Lesson:
         return
     image = Camera(is_good=dice.chance(0.7)).shoot(scene)
     shape = fitted(image.shape, WORKING)
-    sight = Sight(image, np.zeros(shape, np.float32), brightening(image), is_chosen=True)
+    query = Query(image, np.zeros(shape, np.float32), brightening(image), is_chosen=True)
     thing, other = numbers == first, numbers == sizeable(numbers * (numbers != first))
     # What is wanted, and what must be understood until a click says more.
     wanted = understood = thing
     aim = dice.one_of(_AIMS if other.any() else _AIMS_ALONE)
     if aim == "box":
-        sight = sight._replace(marks=Marks(box=loose_box(thing)))
+        query = query._replace(marks=Marks(box=loose_box(thing)))
     elif aim == "two":
         wanted = thing | other
     elif aim == "part":
@@ -59,40 +59,40 @@ def choice(studio: Studio) -> Lesson:
         wanted = understood = thing | other if aim == "add" else thing
         shown = resized({"add": other, "remove": thing | other, "mend": thing}[aim].astype(np.float32), shape)
         spoil = aim == "mend" or dice.chance(0.3)
-        sight = sight._replace(rough=spoiled(shown, resized(image, shape)) if spoil else shown)
+        query = query._replace(rough=spoiled(shown, resized(image, shape)) if spoil else shown)
     if wanted.sum() < 30:
         return
 
     for turn in range(dice.one_of({1: 20, 2: 25, 3: 25, 4: 18, 6: 12})):
         clicks = (aim != "box") if turn == 0 else dice.one_of({0: 25, 1: 65, 2: 10})
         for _ in range(clicks):
-            sight, pixel = clicked(sight, wanted)
+            query, pixel = clicked(query, wanted)
             if pixel and wanted[pixel] != understood[pixel]:
                 understood = wanted
-        if turn == 0 and not sight.rough.any():
-            window = close(sight) if aim == "box" else sight.whole
+        if turn == 0 and not query.rough.any():
+            window = close(query) if aim == "box" else query.whole
         else:
-            window = close(sight) if dice.chance(0.75) else sight.whole
+            window = close(query) if dice.chance(0.75) else query.whole
         if turn and aim not in ("add", "remove", "mend") and dice.chance(0.15):  # all clicks at once
-            sight, window = sight._replace(rough=sight.rough * 0), sight.whole
-        chance, _ = yield from ask(sight, window, understood * np.uint8(255))
-        sight = sight._replace(rough=chance)
+            query, window = query._replace(rough=query.rough * 0), query.whole
+        chance, _ = yield from ask(query, window, understood * np.uint8(255))
+        query = query._replace(rough=chance)
 
 
-def clicked(sight: Sight, wanted: np.ndarray) -> tuple[Sight, tuple[int, int] | None]:
+def clicked(query: Query, wanted: np.ndarray) -> tuple[Query, tuple[int, int] | None]:
     """With one more click, deep in the largest error; and its pixel."""
-    found = cv2.resize(sight.rough, wanted.shape[::-1]) > 0.5
+    found = cv2.resize(query.rough, wanted.shape[::-1]) > 0.5
     errors = (np.pad(error, 1).view(np.uint8) for error in (wanted & ~found, found & ~wanted))
     depth = cv2.add(*(cv2.distanceTransform(error, cv2.DIST_L2, 3) for error in errors))[1:-1, 1:-1]
-    for x, y in (*sight.marks.points, *sight.marks.not_points):
+    for x, y in (*query.marks.points, *query.marks.not_points):
         cv2.circle(depth, (int(x * depth.shape[1]), int(y * depth.shape[0])), 6, 0, cv2.FILLED)
     if not depth.any():
-        return sight, None
+        return query, None
     deep = np.flatnonzero(depth >= depth.max() * dice.one_of({0.95: 45, 0.6: 40, 0.25: 15}))
     y, x = divmod(int(dice.one_of(deep)), depth.shape[1])
     side = "points" if wanted[y, x] else "not_points"
-    points = (*getattr(sight.marks, side), ((x + 0.5) / depth.shape[1], (y + 0.5) / depth.shape[0]))
-    return sight._replace(marks=sight.marks._replace(**{side: points})), (y, x)
+    points = (*getattr(query.marks, side), ((x + 0.5) / depth.shape[1], (y + 0.5) / depth.shape[0]))
+    return query._replace(marks=query.marks._replace(**{side: points})), (y, x)
 
 
 def loose_box(thing: np.ndarray) -> tuple[float, float, float, float]:

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from enhstream.models.network import as_bytes
-from enhstream.models.subject import Looks, Sight
-from enhstream.track.tracker import Tracker
+from enhstream.models.subject import Keys, Query
+from enhstream.track.unaided import Unaided
 from enhstream.vision.change import brightening
 from enhstream.vision.history import History, Rates
 from enhstream.vision.motion import Movement, movement
@@ -48,18 +48,18 @@ def _still(studio: Studio) -> Lesson:
     shape = dice.one_of(dict(zip(footage.SHAPES, (30, 40, 15, 15), strict=True)))
     scene = dice.one_of(kinds)(studio.sized(shape))
     image = Camera(dice.chance(0.75)).shoot(scene) if dice.chance(0.8) else scene[..., :3].copy()
-    sight = Sight(image, np.zeros(fitted(image.shape, things.WORKING), np.float32), brightening(image))
-    chance, _ = yield from ask(sight, sight.whole, scene[..., 3])
+    query = Query(image, np.zeros(fitted(image.shape, things.WORKING), np.float32), brightening(image))
+    chance, _ = yield from ask(query, query.whole, scene[..., 3])
     if dice.chance(0.25):
         rough = spoiled(chance, resized(image, chance.shape)) if dice.chance(0.4) else chance
-        sight = sight._replace(rough=rough)
-        yield from ask(sight, close(sight), scene[..., 3])
+        query = query._replace(rough=rough)
+        yield from ask(query, close(query), scene[..., 3])
 
 
 def _video(studio: Studio, take: Take, moving_only: bool) -> Lesson:
     """It goes through the product's own flow and background model."""
     camera = Camera(is_good=dice.chance(0.7))
-    tracker = _under_way(take, camera, moving_only)
+    state = _under_way(take, camera, moving_only)
     for _ in range(dice.one_of({2: 25, 4: 35, 6: 25, 9: 15})):
         surprise(studio, take)
         play(take)
@@ -67,18 +67,18 @@ def _video(studio: Studio, take: Take, moving_only: bool) -> Lesson:
         image = camera.shoot(drawn)
         if dice.chance(0.015):  # a flash
             image = cv2.convertScaleAbs(image, alpha=dice.ratio(1, 4), beta=dice.between(0, 130))
-        small = resized(image, tracker.picture.shape)
+        small = resized(image, state.picture.shape)
         rates = Rates(dice.ratio(0.03, 0.3), dice.ratio(0.15, 0.4), dice.ratio(0.1, 0.5))
-        moved = movement(small, tracker.picture)
-        tracker, sight = tracker.shown(image, small, moved, rates, moving_only)
-        window = close(sight) if dice.chance(0.4) else sight.whole
-        mask, keys = yield from ask(sight, window, drawn[..., 3])
+        moved = movement(small, state.picture)
+        state, query = state.shown(image, small, moved, rates, moving_only)
+        window = close(query) if dice.chance(0.4) else query.whole
+        mask, keys = yield from ask(query, window, drawn[..., 3])
         mask = spoiled(mask, small) if dice.chance(0.12) else mask
-        tracker = tracker.told(small, sight, mask, Looks.of(keys, mask[window]), moved, rates)
+        state = state.told(small, mask, Keys.of(keys, mask[window]), moved, rates)
 
 
-def _under_way(take: Take, camera: Camera, moving_only: bool) -> Tracker:
-    """A tracker that has seen some of the take, and has made the usual mistakes."""
+def _under_way(take: Take, camera: Camera, moving_only: bool) -> Unaided:
+    """The state once it has seen some of the take, and made the usual mistakes."""
     shape, unit = fitted(take.backdrops.shape[1:], things.WORKING), np.float32(1 / 255)
 
     def shot() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -107,4 +107,4 @@ def _under_way(take: Take, camera: Camera, moving_only: bool) -> Tracker:
     if dice.chance(0.45 if moving_only else 0.05):
         # Nothing has been found yet, so the subject is part of the background.
         mask, history = mask * 0, History.begun(small, truth * 0)
-    return Tracker(small, history._replace(background=history.background._replace(subject=as_bytes(mask))))
+    return Unaided(small, history._replace(background=history.background._replace(subject=as_bytes(mask))))

@@ -25,8 +25,8 @@ torch.set_num_threads(1)
 
 
 def brief(name, **more):
-    """Three steps."""
-    return copy.replace(RECIPES[name], samples=12, **({} if name == "judge" else {"batch": 4}), **more)
+    """Five steps."""
+    return copy.replace(RECIPES[name], samples=10, batch=2, **more)
 
 
 def signature(model):
@@ -39,6 +39,7 @@ def signature(model):
     ("name", "use"),
     [
         ("stills", lambda: enhstream.segment(PICTURE)["prior"]),
+        ("matte", lambda: enhstream.segment(cv2.resize(PICTURE, (300, 180))).alpha),
         ("people", lambda: enhstream.segment(PICTURE, "people")["prior"]),
         ("subject", lambda: enhstream.segment(PICTURE, points=[(90, 60)])["scores"]),
     ],
@@ -74,7 +75,7 @@ def test_the_command_fits_judges_that_the_method_can_use(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", ["matte", "tracker"])
 def test_a_stopped_run_resumes_to_the_weights_of_an_unbroken_one(name, tmp_path):
-    recipe, asked = brief(name, save_every=2), []
+    recipe, asked = brief(name, save_every=3), []
 
     def stopped(library, progress):
         if progress > 0.5:
