@@ -22,7 +22,7 @@ from enhstream.stream.stage import Source, Stage
 from enhstream.stream.walker import Walker
 from enhstream.track.cut import Cut
 from enhstream.track.finds import admitted, boxes_of
-from enhstream.track.objects import RESUME, Layer, State, with_clicks, with_objects
+from enhstream.track.objects import RECALL, RESUME, Layer, State, with_clicks, with_objects
 from enhstream.track.picking import picked
 from enhstream.track.prompt import (
     PARAMETERS,
@@ -36,7 +36,7 @@ from enhstream.track.prompt import (
     merged,
     numbered,
 )
-from enhstream.track.prompting import Prompter
+from enhstream.track.prompting import Picks, Prompter
 from enhstream.track.reel import Reel
 from enhstream.track.run import Rig
 from enhstream.track.timeline import Timeline
@@ -71,7 +71,7 @@ class Segment(Rehearsed):
     choices: list[Prompt] | None = Field(
         None,
         description="Prompts for any objects and frames: each an `object` and a `frame`, with `points`, "
-        "`not_points`, a `box`, a `mask`, or an indexed picture of `objects`.",
+        "`not_points`, a `box`, a `mask`, `strokes`, or an indexed picture of `objects`.",
     )
     background_rate: float = Field(
         Rates().background, ge=0.001, le=1, description="A frame's share in a still camera's background."
@@ -101,6 +101,7 @@ class Segment(Rehearsed):
     _planned: list[Prompt] = []  # those of the parameters
     _waiting: list[Prompt] = []
     _resumed: State | None = None
+    _picks: Picks | None = None
     _stream: Stream = Stream()
     _first: int | None = None  # the index of the stream's first frame
     _timeline: tuple[Timeline, Config, list[Prompt]] | None = None  # with what it was made from
@@ -145,7 +146,9 @@ class Segment(Rehearsed):
 
     def prompter(self, frame: Frame) -> Prompter:
         keeps_subject = self.keeps_subject or ("prior" in frame and not self.prior_is_ours)
-        return Prompter(frame.image, frame["small"], self.cut, self.pick, keeps_subject, self._stream.still)
+        return Prompter(
+            frame.image, frame["small"], self.cut, self.pick, keeps_subject, self._stream.still, self._picks
+        )
 
     # The stream
 
@@ -178,6 +181,8 @@ class Segment(Rehearsed):
             self._undo = tuple(earlier)
         elif request.name == RESUME:
             self._resumed = request.arguments["state"]
+        elif request.name == RECALL:
+            self._picks = request.arguments["picks"]
         elif request.name == RESET:
             self.reset()
             self._first = 0
@@ -236,7 +241,10 @@ class Segment(Rehearsed):
         else:
             objects = advanced(objects, frame.image, small.shape, self.cut)
         state = state._replace(
-            objects=objects, frames=state.frames + 1, is_chosen=state.is_chosen or self._has_finder
+            objects=objects,
+            frames=state.frames + 1,
+            is_chosen=state.is_chosen or self._has_finder,
+            unpainted={},
         )
         if not (state.is_chosen or (prompts and all(prompt.is_fresh(False) for prompt in prompts))):
             state = self._with_subject(state, frame)
@@ -274,6 +282,7 @@ class Segment(Rehearsed):
 
     def _shown(self, frame: Frame, layers: list[Layer], prompts: list[Prompt]) -> Frame:
         gone = [layer.name for layer in layers if layer.id and not layer.kind and layer.share.max() <= 127]
+        gone = [name for name in gone if not any(one.object == name and one.strokes for one in prompts)]
         self._lost_since = {name: self._lost_since.get(name, frame.index) for name in gone}
         words = {name: "the chosen subject" if name == SUBJECT else f"'{name}'" for name in gone}
         notice = "; ".join(

@@ -1,6 +1,6 @@
 """What `segment` knows after a frame. It is immutable, so to undo is to keep an earlier one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ from enhstream.vision.view import View
 
 RESUME = "resume"
 """The request that gives `segment` a `state` of this very frame to go on from."""
+RECALL = "recall"
+"""The request that gives it `picks` to look in before it picks, and to add to."""
 
 
 class Object(NamedTuple):
@@ -57,6 +59,8 @@ class State(NamedTuple):
     """Whatever the method remembers."""
     frames: int = 0
     last_id: int = 0
+    unpainted: Mapping[str, np.ndarray] = {}
+    """In a frame with strokes, the shares without them. Strokes that are enlarged would have a halo."""
 
     @property
     def ids(self) -> dict[str, int]:
@@ -74,7 +78,7 @@ class State(NamedTuple):
         if not self.is_chosen:
             return [] if self.subject is None else [Layer(0, SUBJECT, None, as_bytes(self.scores()))]
         return [
-            Layer(one.id, one.name, one.kind, as_bytes(one.share))
+            Layer(one.id, one.name, one.kind, as_bytes(self.unpainted.get(one.name, one.share)))
             for one in self.objects
             if not one.is_hidden
         ]
@@ -96,15 +100,19 @@ def with_objects(frame: Frame, layers: Iterable[Layer], prompts: Sequence[Prompt
     if layers and not layers[-1].id:
         return with_clicks(frame, prompts)
     # A point off one of several objects may be on another.
-    frame = with_clicks(
-        frame, [one.changed(not_points=()) for one in prompts] if len(layers) > 1 else prompts
-    )
+    prompts = [one.changed(not_points=()) for one in prompts] if len(layers) > 1 else prompts
+    frame = with_clicks(frame, prompts, {layer.name: layer.id for layer in layers})
     frame = frame.with_layers(shares=np.dstack([layer.share for layer in layers])) if layers else frame
     return frame.with_info(objects=[{"id": one.id, "name": one.name, "kind": one.kind} for one in layers])
 
 
-def with_clicks(frame: Frame, prompts: Sequence[Prompt]) -> Frame:
-    """So that the stages below can keep each clicked pixel on the side that was asked for."""
+def with_clicks(frame: Frame, prompts: Sequence[Prompt], ids: Mapping[str, int] | None = None) -> Frame:
+    """So that the stages below can keep each clicked or painted pixel on the side that was asked for."""
     on = [point for prompt in prompts for point in prompt.points]
     off = [point for prompt in prompts for point in prompt.not_points]
-    return frame.with_info(clicked={"on": on, "off": off}) if prompts else frame
+    strokes = [
+        ((ids or {}).get(prompt.object, 0), [stroke.model_dump() for stroke in prompt.strokes])
+        for prompt in prompts
+        if prompt.strokes
+    ]
+    return frame.with_info(clicked={"on": on, "off": off, "strokes": strokes}) if prompts else frame

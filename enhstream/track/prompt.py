@@ -23,6 +23,7 @@ from enhstream.media.indexed import read_objects
 from enhstream.media.masks import read_mask
 from enhstream.stream.commands import Request
 from enhstream.stream.stage import Stage
+from enhstream.track.strokes import Stroke
 
 PROMPT, UNDO = "prompt", "undo"
 """The names of the requests that `segment` serves."""
@@ -52,7 +53,7 @@ Name = Annotated[
 
 
 class Prompt(BaseModel):
-    """Points, a box or a mask, in input pixels.
+    """Points, a box, a mask or strokes, in input pixels.
 
     >>> Prompt(object="dog", frame=40, points=[(390, 75)]).written()
     {'frame': 40, 'object': 'dog', 'points': [[390.0, 75.0]]}
@@ -68,10 +69,12 @@ class Prompt(BaseModel):
     box: Box | None = None
     """x, y, width, height."""
     mask: Annotated[np.ndarray, WithJsonSchema({"type": "array"})] | Path | None = None
+    strokes: tuple[Stroke, ...] = ()
+    """They are painted last, and kept exactly in this frame."""
     objects: Path | None = None
     """An indexed picture. It stands for a mask of each of its numbers."""
     afresh: bool | None = None
-    """Whether to choose anew or to mend. By default only points mend, and only what has been chosen."""
+    """Whether to choose anew or to mend. By default points and strokes mend what has been chosen."""
     kind: Name | None = None
     """Its class, such as `person`."""
     id: int | None = Field(default=None, ge=1, le=HIGHEST_ID)
@@ -79,7 +82,8 @@ class Prompt(BaseModel):
 
     @property
     def names_a_thing(self) -> bool:
-        return bool(self.points or self.box or self.mask is not None)
+        is_brushed = not all(stroke.erase for stroke in self.strokes)
+        return bool(self.points or self.box or self.mask is not None or is_brushed)
 
     @property
     def corners(self) -> Box | None:
@@ -102,7 +106,8 @@ class Prompt(BaseModel):
             (*(point for point in own if point not in (*later.points, *later.not_points)), *new)
             for own, new in ((self.points, later.points), (self.not_points, later.not_points))
         )
-        return self.changed(points=points, not_points=not_points, box=later.box or self.box)
+        strokes = self.strokes + later.strokes
+        return self.changed(points=points, not_points=not_points, box=later.box or self.box, strokes=strokes)
 
     def loaded(self) -> list[Prompt]:
         """With its files read: one prompt for each object that it speaks of."""
@@ -114,7 +119,7 @@ class Prompt(BaseModel):
                     f"{self.objects} numbers {len(present)} objects, where 1 to {MOST_OBJECTS} can be"
                 )
             return [Prompt(frame=self.frame, object=str(one), mask=numbers == one) for one in present]
-        if not (self.names_a_thing or self.not_points):
+        if not (self.names_a_thing or self.not_points or self.strokes):
             return []
         return [self if self.mask is None else self.changed(mask=read_mask(self.mask))]
 

@@ -1,6 +1,6 @@
 """Obey the prompts of one frame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +12,7 @@ from enhstream.track.memory import Memory
 from enhstream.track.objects import Object, State
 from enhstream.track.picking import pins
 from enhstream.track.prompt import SUBJECT, Prompt, numbered
+from enhstream.track.strokes import BRUSHED, Stroke, painted
 from enhstream.track.track import Track
 from enhstream.track.tracker import begun
 from enhstream.vision.blobs import solid
@@ -21,6 +22,24 @@ from enhstream.vision.view import WHOLE, View, around
 _MOST_HIDDEN = 4
 _LEAST_HIDDEN = 0.05
 """What a click removes is followed as a thing of its own, if it is this share of the object."""
+_MOST_PICKS = 200
+_PAINTED_SIZE = 1024
+
+
+class Picks:
+    """Those of the last picture, for whoever obeys one frame's prompts again after each click."""
+
+    def __init__(self) -> None:
+        self._image, self._scores = np.empty(0), dict[Hashable, np.ndarray]()
+
+    def of(self, image: np.ndarray, question: Hashable, pick: Callable[[], np.ndarray]) -> np.ndarray:
+        is_same = image is self._image or np.array_equal(image, self._image)
+        if not is_same or len(self._scores) > _MOST_PICKS:
+            self._scores = {}
+        self._image, scores = image, self._scores
+        if question not in scores:
+            scores[question] = pick()
+        return scores[question]
 
 
 class Prompter(NamedTuple):
@@ -34,11 +53,11 @@ class Prompter(NamedTuple):
     keeps_subject: bool = False
     """Whether the method's own subject goes on being found once it is mended, or becomes an object."""
     is_still: bool = False
+    picks: Picks | None = None
 
     def obeyed(self, state: State, prompts: Sequence[Prompt]) -> State:
         """`prompts` are loaded, and each is of another object."""
-        # A box may lie within another, and then the smaller thing is the one in front.
-        for prompt in sorted(numbered(prompts, state.ids), key=_extent, reverse=True):
+        for prompt in sorted(numbered(prompts, state.ids), key=_nearness):
             others = tuple(
                 point for other in prompts if other.object != prompt.object for point in other.points
             )
@@ -62,17 +81,18 @@ class Prompter(NamedTuple):
         """A region of the image, and the scores in it of what the prompt makes of the `current` ones."""
         if isinstance(prompt.mask, np.ndarray):
             current = prompt.mask.astype(np.float32)
-        if current is not None and not (prompt.points or prompt.not_points or prompt.box):
-            return WHOLE, current
-        region = self._close(prompt, WHOLE, current) if prompt.box or current is not None else WHOLE
-        scores = self._cut(prompt, region, current)
-        if current is None and not prompt.box and (closer := self._close(prompt, region, scores)) != WHOLE:
-            scores = self._cut(prompt, region := closer, None)
-        covered = WHOLE.taken(scores, region, self.small.shape) > 0.5
-        if foreign := tuple(
-            point for point in others if covered[self._pixel(point)] and point not in prompt.points
-        ):
-            scores = self._cut(prompt.changed(not_points=prompt.not_points + foreign), region, current)
+        if not (prompt.points or prompt.not_points or prompt.box):
+            return WHOLE, np.zeros(self.small.shape[:2], np.float32) if current is None else current
+        marks = prompt.changed(not_points=())
+        region = self._close(marks, WHOLE, current) if prompt.box or current is not None else WHOLE
+        scores = self._cut(marks, region, current)
+        if current is None and not prompt.box and (closer := self._close(marks, region, scores)) != WHOLE:
+            scores = self._cut(marks, region := closer, None)
+        # One at a time, and each can only take away: so no such click ever makes the mask larger.
+        for point in (*(point for point in others if point not in prompt.points), *prompt.not_points):
+            if WHOLE.taken(scores, region, self.small.shape)[self._pixel(point)] > 0.5:
+                marks = marks.changed(not_points=(*marks.not_points, point))
+                scores = np.minimum(scores, self._cut(marks, region, current))
         return region, scores
 
     def _object(self, state: State, prompt: Prompt, others: tuple[tuple[float, float], ...]) -> State:
@@ -86,7 +106,15 @@ class Prompter(NamedTuple):
             id=prompt.id
         )
         current = mended and mended.share
-        new = self.given(one, *self.picked(prompt, current, others), one.track.memory)
+        region, plane = self.picked(prompt, current, others)
+        new = self.given(one, *self._painted(region, plane, prompt.strokes), one.track.memory)
+        if prompt.strokes:
+            bare = WHOLE.taken(plane, region, self.small.shape)
+            shown = {
+                one.name: state.unpainted.get(one.name, one.share) for one in objects if not one.is_hidden
+            }
+            shown = {name: np.minimum(share, 1 - bare) for name, share in shown.items()}
+            state = state._replace(unpainted=shown | {new.name: bare})
         rest = [self._yielding(other, new) for other in objects if other is not old]
         rest = [other for other in rest if not other.is_hidden or other.share.max() > 0.5 or other.track.lost]
         hidden = self._refused(current, new.share, prompt)
@@ -98,7 +126,7 @@ class Prompter(NamedTuple):
     def _subject(self, state: State, prompt: Prompt) -> State:
         """Mend the method's own subject."""
         assert state.subject is not None and prompt.id
-        region, plane = self.picked(prompt, state.scores())
+        region, plane = self._painted(*self.picked(prompt, state.scores()), prompt.strokes)
         mask, own = WHOLE.taken(plane, region, state.subject.shape) > 0.5, state.subject > 0.5
         if mask.any() and not self.keeps_subject:
             new = self.given(self.blank(SUBJECT, prompt.id), region, plane, Memory())
@@ -119,6 +147,16 @@ class Prompter(NamedTuple):
         return _with(
             state._replace(subject=WHOLE.taken(plane, region, mask.shape), prior=None), away + things
         )
+
+    def _painted(self, region: View, plane: np.ndarray, strokes: Sequence[Stroke]) -> tuple[View, np.ndarray]:
+        if not strokes:
+            return region, plane
+        shape, paint = fitted(self.image.shape, _PAINTED_SIZE), painted(strokes, self.image.shape)
+        brushed, touched = (
+            resized(part.view(np.uint8) * np.uint8(255), shape) / np.float32(255)
+            for part in (paint == BRUSHED, paint > 0)
+        )
+        return WHOLE, WHOLE.taken(plane, region, shape) * (1 - touched) + brushed
 
     def _refused(self, before: np.ndarray | None, after: np.ndarray, prompt: Prompt) -> list[Object]:
         """What the prompt's clicks have removed, as a hidden object; or nothing."""
@@ -146,6 +184,8 @@ class Prompter(NamedTuple):
         corners += [prompt.corners] if prompt.corners else []
         boxes = [View.at(one, self.image.shape) for one in corners]
         boxes += filter(None, [None if plane is None else region.box(plane > 0.5)])
+        if not boxes:
+            return WHOLE
         view = around([View(*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:])], self.image.shape, 1)
         return view if (view.size * size).max() < size.max() / 2 else WHOLE
 
@@ -167,7 +207,14 @@ class Prompter(NamedTuple):
             if current is None
             else region.taken(current, WHOLE, small.shape)
         )
-        return self.cut.scores(small, self.pick(image, rough, marks), pins(marks, small.shape))
+        if not (marks.points or marks.not_points or marks.box):
+            return rough
+
+        def pick() -> np.ndarray:
+            return self.cut.scores(small, self.pick(image, rough, marks), pins(marks, small.shape))
+
+        question = marks, region, hash(rough.tobytes())
+        return self.picks.of(self.image, question, pick) if self.picks else pick()
 
     def _pixel(self, point: tuple[float, float]) -> tuple[int, int]:
         """Its row and column in the working picture."""
@@ -175,8 +222,9 @@ class Prompter(NamedTuple):
         return int(row), int(column)
 
 
-def _extent(prompt: Prompt) -> float:
-    return prompt.box[2] * prompt.box[3] if prompt.box else 0
+def _nearness(prompt: Prompt) -> tuple[bool, float]:
+    """Paint is in front. A box may lie within another, and then the smaller thing is."""
+    return bool(prompt.strokes), -prompt.box[2] * prompt.box[3] if prompt.box else 0
 
 
 def _with(state: State, objects: list[Object]) -> State:

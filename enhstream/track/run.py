@@ -13,6 +13,7 @@ from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.walker import Walker
 from enhstream.track.objects import RESUME, Layer, State
 from enhstream.track.reel import Reel
+from enhstream.track.troubles import Troubles
 
 
 class Rig(NamedTuple):
@@ -38,6 +39,7 @@ class Run:
         self.start = self.reached = index
         self.state = State()
         """In the frame that it has reached."""
+        self.troubles = Troubles()
         self._walker: Walker | None = None
         self._shares = Spool()
         self._names: dict[int, list[tuple[int, str, str | None]]] = {}
@@ -103,7 +105,9 @@ class Run:
         assert self._walker
         self._walker.process(frame, requests)
         self.state = [*self._walker.nodes.values()][-1].stage.state  # type: ignore[attr-defined]
-        self._keep(frame.index, self.state.layers())
+        self._keep(frame.index, layers := self.state.layers())
+        if not self.state.unpainted:
+            self.troubles.note(frame.index, layers)
 
     def _keep(self, index: int, layers: list[Layer]) -> None:
         if layers:

@@ -1,14 +1,18 @@
 """Spread prompts both ways through a file."""
 
+import math
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from enhstream.track.objects import Layer
+from enhstream.stream.commands import Request
+from enhstream.track.objects import RECALL, Layer
 from enhstream.track.prompt import SUBJECT, Prompt, merged, numbered
+from enhstream.track.prompting import Picks
 from enhstream.track.run import Rig, Run, blended
+from enhstream.track.troubles import Trouble
 from enhstream.vision.change import is_blank
 from enhstream.vision.resample import resized
 
@@ -34,6 +38,7 @@ class Timeline:
         self._keys: dict[Hashable, Key] = {}
         self._keys_of: dict[str, list[Key]] = {}
         self._ids: dict[str, int] = {}
+        self._recall = Request(RECALL, {"picks": Picks()})
 
     def update(self, prompts: Iterable[Prompt]) -> None:
         """Take these prompts in place of the last. An unchanged key frame keeps what follows from it."""
@@ -111,6 +116,18 @@ class Timeline:
                     ends[key.backward] = min(ends.get(key.backward, key.frame), before + 1)
         return [(run, end) for run, end in ends.items() if not run.has(end)]
 
+    def troubles(self, name: str) -> dict[int, Trouble]:
+        """The frames so far in which an object is lost or in doubt. Lost from one side only is in doubt."""
+        found: dict[int, Trouble] = {}
+        keys: list[Key | None] = [None, *self._keys_of.get(name, []), None]
+        for before, after in pairwise(keys):
+            runs = [*([before.forward] if before else []), *([after.backward] if after else [])]
+            low, high = before.frame if before else -1, after.frame if after else math.inf
+            sides = [run.troubles.of(name) for run in runs]
+            for index in (index for side in sides for index in side if low < index < high):
+                found[index] = "lost" if all(side.get(index) == "lost" for side in sides) else "doubt"
+        return found
+
     def close(self) -> None:
         for key in self._keys.values():
             _close(key)
@@ -128,7 +145,8 @@ class Timeline:
                 yield name, [(before.forward if before else keys[0].backward, 1)]
 
     def _key(self, index: int, prompts: list[Prompt], finds: bool) -> Key:
-        forward = Run(self._rig, index, 1, [request for one in prompts for request in one.requests()], finds)
+        requests = [request for one in prompts for request in one.requests()]
+        forward = Run(self._rig, index, 1, [self._recall, *requests], finds)
         forward.advance()
         return Key(index, tuple(prompts), forward, Run.back_from(self._rig, index, forward.state))
 
@@ -155,7 +173,7 @@ class Timeline:
             next(one for one in earlier.prompts if one.object == name),
             self._rig.reel.get(earlier.frame),
         )
-        if clicks.box or clicks.mask is not None or frame is None:
+        if clicks.box or clicks.strokes or clicks.mask is not None or frame is None:
             return False
         share = next(layer.share for layer in later.backward.at(earlier.frame) if layer.name == name)
         mask = resized(share, frame.image.shape) > 127
