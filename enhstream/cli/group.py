@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NoReturn
 
@@ -17,6 +18,8 @@ from enhstream.stream.inputs import files_read
 from enhstream.stream.runner import Runner
 from enhstream.stream.stage import Sink
 from enhstream.stream.stats import Stats
+from enhstream.ui.sink import Web
+from enhstream.ui.wall import Wall
 
 
 def carry_out_all(configs: Mapping[str, Config], limit: int | None, stats_path: Path | None) -> NoReturn:
@@ -25,6 +28,7 @@ def carry_out_all(configs: Mapping[str, Config], limit: int | None, stats_path: 
     _refuse_clashes(configs)
     stages = {name: config.build() for name, config in configs.items()}
     runners = {name: Runner(config, limit, own=stages[name]) for name, config in configs.items()}
+    consoles = {name: [one for one in stages[name].values() if isinstance(one, Web)] for name in configs}
     statuses: list[int] = []
     fates: dict[str, str] = {}
 
@@ -35,7 +39,7 @@ def carry_out_all(configs: Mapping[str, Config], limit: int | None, stats_path: 
     def save() -> None:
         save_stats({name: runner.totals.summary() for name, runner in runners.items()}, stats_path)
 
-    with on_interrupt(stop):
+    with Wall(runners, consoles, fates) if any(consoles.values()) else nullcontext(), on_interrupt(stop):
         running, has_told = {runner.start(): name for name, runner in runners.items()}, False
         while running:
             for outcome in wait(running, 0.25, FIRST_COMPLETED).done:

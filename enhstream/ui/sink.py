@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, PrivateAttr
 
@@ -11,6 +11,9 @@ from enhstream.stream.stage import Control, Sink
 from enhstream.ui import access, obs
 from enhstream.ui.screen import Screen
 from enhstream.ui.styles import Styles
+
+if TYPE_CHECKING:
+    from enhstream.ui.site import Site
 
 log = logging.getLogger("enhstream")
 
@@ -40,7 +43,7 @@ class Web(Sink):
 
     _control: Control = PrivateAttr()
     _screen: Screen = PrivateAttr()
-    _site: Any = None
+    _site: Any = None  # its own
     _steering: Any = None
     _styles: Styles = PrivateAttr()
     _address: str = ""
@@ -61,28 +64,34 @@ class Web(Sink):
         return not self._screen.is_watched
 
     def attach(self, control: Control) -> None:
-        self._control = control
+        self._control, self._address = control, ""
 
-    def open(self) -> None:
+    def join(self, site: Site, token: str, watch_token: str) -> None:
+        """Serve the console on a site that has yet to start."""
         from enhstream.ui.routes import Watching, console
-        from enhstream.ui.site import Site
         from enhstream.ui.steering import Steering
 
-        token = access.token(self.token_file)
         self._steering = Steering(self._control, self._control.name_of(self))
         self._styles = Styles(self._control, self._steering.renderer, self.for_call)
         self._screen = Screen(self.quality, self.size, self.mirror_preview, self._styles.draw)
-        self._site, watching = Site(self.host, self.port), Watching(self._screen)
-        self._picture_address = self._site.add(access.watch_token(), watching.routes()) + "picture"
+        watching = Watching(self._screen)
+        self._picture_address = site.add(watch_token, watching.routes()) + "picture"
         steered = console(self._screen, self._steering, self._picture_address)
-        self._address = self._site.add(token, [*steered, *watching.routes()])
-        self._site.app.on_shutdown.append(watching.take_leave)
-        self._site.start()
-        log.info("Console: %s", self._address)
+        self._address = site.add(token, [*steered, *watching.routes()])
+        site.app.on_shutdown.append(watching.take_leave)
+
+    def open(self) -> None:
+        from enhstream.ui.site import Site
+
+        if not self._address:  # unless it has joined a group's
+            token, self._site = access.token(self.token_file), Site(self.host, self.port)
+            self.join(self._site, token, access.watch_token())
+            self._site.start()
+            log.info("Console: %s", self._address)
+            if self.browser:
+                self._site.open_browser(self._address)
         if self.for_call:
             obs.print_steps(self._picture_address)
-        if self.browser:
-            self._site.open_browser(self._address)
 
     def begin(self, stream: Stream) -> None:
         self._screen.stream, self._screen.ended, self._screen.finished = stream, False, False
@@ -95,5 +104,6 @@ class Web(Sink):
         self._screen.ended, self._screen.finished = True, end.complete
 
     def close(self) -> None:
-        self._site.stop()
+        if self._site:
+            self._site.stop()
         self._styles.close()

@@ -3,10 +3,10 @@ const RETRY_MS = 1000;
 const FINISHED = 4000;
 
 // Without a `style`, the room is hidden. `onRefused(why)` is called in place of a frame that cannot be shown in
-// that style, and `onLost(finished)` when a connection ends.
+// that style, and `onLost(finished)` when a connection ends. `at` is the path of another page's frames.
 export function play(canvas, options) {
-  const { style, onFrame, onRefused, onLost } = options;
-  const address = new URL("frames", location);
+  const { at = "", style, onFrame, onRefused, onLost } = options;
+  const address = new URL(`${at}frames`, location);
   address.protocol = address.protocol.replace("http", "ws");
   if (style) address.searchParams.set("style", style);
   const socket = new WebSocket(address);
