@@ -12,5 +12,7 @@ def cameras() -> None:
         print(
             f"camera:{device.number:<3} {device.name}" + "  (the default)" * (device == devices.usual(found))
         )
-    if not found:
+    if advice := devices.forbidden():
+        say(advice)
+    elif not found:
         say("No camera is connected. To try enhstream without one: enhstream run demo")

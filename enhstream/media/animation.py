@@ -14,6 +14,8 @@ from enhstream.media.files import partial_name, whole_file
 MAX_PIXELS = 300_000_000
 """Of all frames together. Pillow needs them at once."""
 _CLEAR = 255
+_TOO_SHORT = 10
+"""Milliseconds. Browsers would show such a frame for 100, so it takes the time of the next one too."""
 
 
 def check_length(path: Path, frames: int, pixels: np.ndarray) -> None:
@@ -30,26 +32,26 @@ class AnimationWriter:
     def __init__(self, path: Path, rate: Fraction | None, loops: int = 0) -> None:
         self._path, self._period, self._loops = path, 1 / (rate or DEFAULT_RATE), loops
         self._frames: list[Image.Image] = []
-        self._times: list[Fraction] = []
+        self._tick = 10 if path.suffix.lower() == ".gif" else 1  # milliseconds
+        self._stamps: list[int] = []
         self._end = Fraction(0)
 
     def write(self, pixels: np.ndarray, time: Fraction, duration: Fraction | None = None) -> None:
+        self._end = time + (duration or self._period)
+        if self._stamps and self._stamp(time) - self._stamps[-1] <= _TOO_SHORT:
+            return
         check_length(self._path, len(self._frames) + 1, pixels)
         frame = Image.fromarray(pixels)
         if self._frames:
             frame = frame.resize(self._frames[0].size).convert(self._frames[0].mode)
         self._frames.append(frame)
-        self._times.append(time)
-        self._end = time + (duration or self._period)
+        self._stamps.append(self._stamp(time))
 
     def finish(self, complete: bool = True, overwrite: bool = False) -> Path:
         """Returns where the file is: under its own name if `complete`, and else NAME.partial.EXT."""
         suffix = self._path.suffix.lower()
-        tick = (
-            10 if suffix == ".gif" else 1
-        )  # milliseconds. Rounding the times keeps the delays from drifting.
-        stamps = [tick * round(1000 * time / tick) for time in (*self._times, self._end)]
-        delays = [max(later - earlier, 2 * tick) for earlier, later in pairwise(stamps)]
+        end = max(self._stamp(self._end), self._stamps[-1] + _TOO_SHORT + self._tick)
+        delays = [later - earlier for earlier, later in pairwise([*self._stamps, end])]
         first, *rest = map(_paletted, self._frames) if suffix == ".gif" else self._frames
         options: dict[str, object] = {"format": "PNG", "loop": self._loops}
         if suffix == ".webp":
@@ -62,6 +64,10 @@ class AnimationWriter:
             first.save(draft, save_all=True, append_images=rest, duration=delays, **options)  # type: ignore[arg-type]
         return path
 
+    def _stamp(self, time: Fraction) -> int:
+        """Rounding the times keeps the delays from drifting."""
+        return self._tick * round(1000 * time / self._tick)
+
 
 def _paletted(frame: Image.Image) -> Image.Image:
     """A GIF has 255 colours, and pixels that are either opaque or clear."""
@@ -69,4 +75,5 @@ def _paletted(frame: Image.Image) -> Image.Image:
     indexed.putpalette(bytes(indexed.getpalette() or [])[: 3 * _CLEAR].ljust(768, b"\0"))
     if frame.mode == "RGBA":
         indexed.paste(_CLEAR, mask=frame.getchannel("A").point(lambda alpha: 255 * (alpha < 128)))
+    indexed.info["transparency"] = _CLEAR  # or Pillow, cropping a frame, takes black for clear
     return indexed

@@ -23,6 +23,8 @@ GAP_SECONDS = 2.5
 """A camera that gives nothing for so long is opened again."""
 PERMISSION_SECONDS = 60
 RETRY_SECONDS = 1.0
+MACOS_RETRY_SECONDS = 30
+"""There, OpenCV never opens a camera again that was unplugged while the process ran."""
 _TIMED_FRAMES = 8
 _SETTING = "System Settings > Privacy & Security > Camera"
 
@@ -33,7 +35,7 @@ def ask_permission(asked: str) -> None:
         return
     device, began = devices.find_camera(asked), None
     while not (capture := devices.open_device(device.number, (640, 480), 30)).isOpened():
-        if not device.name and devices.cameras():
+        if device not in devices.cameras():  # listing them needs no permission
             return  # there is no such camera, which opening it will say
         if began is None:
             began = monotonic()
@@ -51,7 +53,7 @@ class Camera(Feed):
 
     def __init__(self, asked: str, size: Size, rate: float, mirror: bool, stopping: threading.Event) -> None:
         self._asked, self._mirror, self._stopping = (size, rate), mirror, stopping
-        self._device = devices.find_camera(asked)
+        self._device, self._lost_at = devices.find_camera(asked), 0.0
         self._capture = devices.open_device(self._device.number, size, rate)
         if not self._capture.isOpened() and sys.platform == "darwin":
             ask_permission(asked)
@@ -59,10 +61,8 @@ class Camera(Feed):
         first = self._read()
         if first is None:
             self.close()
-            raise UserError(
-                f"{self._device}: no such camera, or it is busy or not permitted. "
-                "List them with 'enhstream cameras', or try --input demo"
-            )
+            advice = devices.forbidden() or "List them with 'enhstream cameras', or try --input demo"
+            raise UserError(f"{self._device}: no such camera, or it is busy or not permitted. {advice}")
         self._size, measured = size_of(first), self._measured_rate() or rate
         as_asked = abs(measured / rate - 1) < 0.1
         self.rate = Fraction(rate if as_asked else max(1, round(measured))).limit_denominator(1001)
@@ -118,7 +118,10 @@ class Camera(Feed):
         self.close()
         if not self.trouble and not self._stopping.is_set():
             self.trouble = f"{self._device} gives no picture; opening it again"
+            self._lost_at = monotonic()
             log.warning("%s", self.trouble)
+        if self.trouble and sys.platform == "darwin" and monotonic() - self._lost_at > MACOS_RETRY_SECONDS:
+            raise UserError(f"{self._device} is gone. On macOS, plug it in and then start enhstream again")
         if self._stopping.wait(RETRY_SECONDS):
             return
         if self._device.name:  # its number may have changed, or now be another camera's

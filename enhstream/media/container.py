@@ -10,6 +10,7 @@ from time import monotonic
 from typing import cast
 
 import av
+import certifi
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
@@ -119,8 +120,9 @@ def _network_options() -> dict[str, str]:
         "tls_verify": "1",
     }
     # macOS and Windows have certificates of their own. macOS opens any others through the whitelist.
-    if (authorities := ssl.get_default_verify_paths().cafile) and sys.platform == "linux":
-        options["ca_file"] = authorities
+    authorities = ssl.get_default_verify_paths().cafile
+    if sys.platform == "linux":  # where the Pythons that uv installs may name a file that is not there
+        options["ca_file"] = authorities or certifi.where()
     elif authorities and "SSL_CERT_FILE" in os.environ:
         options |= {"ca_file": authorities, "protocol_whitelist": options["protocol_whitelist"] + ",file"}
     return options

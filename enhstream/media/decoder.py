@@ -1,6 +1,7 @@
 """Decode one picture track, through any damage."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, dropwhile
 from typing import Any, NamedTuple, Self, cast
@@ -22,6 +23,11 @@ _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ignore 
 def fraction(rational: Any) -> Fraction | None:
     """PyAV has a rational type of its own, which is falsy where the value is unknown."""
     return Fraction(rational.numerator, rational.denominator) if rational else None
+
+
+def stated_rate(rate: Fraction | None) -> Fraction:
+    """The rate as an output's header has it."""
+    return (rate or DEFAULT_RATE).limit_denominator(1001) or DEFAULT_RATE
 
 
 def new_decoder(name: str) -> av.VideoCodecContext:
@@ -179,6 +185,10 @@ class Decoder:
         try:
             return self._codec.decode(packet)
         except av.FFmpegError:
+            if self._codec.name == "png" and packet is not None and b"eXIf" in (data := bytes(packet)):
+                # FFmpeg refuses a sound picture for bad EXIF, but passes over a chunk that it does not know.
+                with suppress(av.FFmpegError):
+                    return self._codec.decode(av.Packet(data.replace(b"eXIf", b"exIf", 1)))
             self._skipped += 1
             return []
 

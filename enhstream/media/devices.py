@@ -5,12 +5,16 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 
 from enhstream.errors import UserError
 from enhstream.media.picture import Size
+
+SYSTEM = Path("/sys/class/video4linux")
+NODES = Path("/dev")
 
 _BACK_ENDS = {"linux": cv2.CAP_V4L2, "win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}
 _VIRTUAL = re.compile(r"virtual|loopback|dummy|enhstream|\bobs\b", re.I)
@@ -51,6 +55,14 @@ def cameras() -> list[Device]:
     return sorted(Device(device.cam_idx, device.cam_name) for device in found)
 
 
+def forbidden() -> str:
+    """Advice, if there is a camera that may not be opened. Linux leaves those out of the list."""
+    nodes = (NODES / place.name for place in sorted(SYSTEM.glob("video*")))
+    closed = next((node for node in nodes if node.exists() and not os.access(node, os.R_OK | os.W_OK)), None)
+    remedy = "Join its group, as with 'sudo usermod -aG video $USER', and log in again"
+    return f"You have no permission to open {closed}. {remedy}" if closed else ""
+
+
 def usual(devices: list[Device]) -> Device:
     """The one that faces the user: by number, but a phone's or a virtual one only if there is no other."""
     ranked = sorted(devices, key=lambda d: (bool(_VIRTUAL.search(d.name)), bool(_ELSEWHERE.search(d.name))))
@@ -73,7 +85,7 @@ def find_camera(asked: str) -> Device:
     fitting = [device for device in fitting if device.name.casefold() == asked.casefold()] or fitting
     if len({device.name for device in fitting}) == 1:  # on Linux, one camera may have several numbers
         return fitting[0]
-    listed = ", ".join(map(str, fitting or devices)) or "none"
+    listed = ", ".join(map(str, fitting or devices)) or f"none. {forbidden()}".rstrip(". ")
     raise UserError(f"camera:{asked} {'could be' if fitting else 'is not among the cameras'}: {listed}")
 
 

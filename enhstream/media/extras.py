@@ -4,8 +4,9 @@ import logging
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer, OutputContainer
@@ -20,6 +21,13 @@ log = logging.getLogger("enhstream")
 _TEXT = {"mp4": "mov_text", "mov": "mov_text", "matroska": "subrip", "webm": "webvtt"}
 _PLAIN = ("subrip", "srt", "webvtt", "text", "mov_text", "ass", "ssa")
 _MILLISECOND = Fraction(1, 1000)
+
+
+class _Cue(NamedTuple):
+    first: int
+    last: int
+    """In milliseconds."""
+    data: bytes
 
 
 def has_extras(source: Path) -> bool:
@@ -58,7 +66,7 @@ def with_extras(
         if source:
             with open_input(source) as original:
                 output.set_chapters(list(_chapters(original, start, end)))
-                lines = sorted(_subtitles(original, output, start, end), key=lambda line: -(line.pts or 0))
+                lines = sorted(_subtitles(original, output, start, end), key=lambda line: line.pts or 0)[::-1]
         for packet in written.demux(tuple(tracks)):
             if not packet.size or packet.pts is None:
                 continue
@@ -106,20 +114,24 @@ def _subtitles(
             continue
         stream.metadata.update(_titles(track))
         stream.disposition, streams[track.index] = track.disposition, (stream, codec)
+    cues: dict[int, list[_Cue]] = {index: [] for index in streams}
     for packet in original.demux(original.streams.subtitles) if streams else ():
         if not packet.size or packet.pts is None or packet.stream_index not in streams:
             continue
-        (stream, codec), tick = streams[packet.stream_index], fraction(packet.time_base) or _MILLISECOND
+        codec, tick = streams[packet.stream_index][1], fraction(packet.time_base) or _MILLISECOND
         first, last = (
             min(max(at * tick - start, Fraction(0)), end)
             for at in (packet.pts, packet.pts + (packet.duration or 0))
         )
-        data = _as_text(bytes(packet), codec, wanted) if codec else bytes(packet)
+        data = _as_text(bytes(packet), codec) if codec else bytes(packet)
         if data and first < end and (first < last or not packet.duration):
-            line = av.Packet(data)
+            cues[packet.stream_index].append(_Cue(round(1000 * first), round(1000 * last), data))
+    for index, (stream, codec) in streams.items():
+        for cue in _as_mov_text(cues[index]) if codec and wanted == "mov_text" else cues[index]:
+            line = av.Packet(cue.data)
             line.stream, line.time_base, line.is_keyframe = stream, _MILLISECOND, True
-            line.pts = line.dts = round(1000 * first)
-            line.duration = round(1000 * (last - first))
+            line.pts = line.dts = cue.first
+            line.duration = cue.last - cue.first
             yield line
 
 
@@ -131,12 +143,20 @@ def _text_stream(output: OutputContainer, codec: str) -> Any:
     return stream
 
 
-def _as_text(data: bytes, codec: str, wanted: str) -> bytes:
+def _as_text(data: bytes, codec: str) -> bytes:
     if codec == "mov_text":
-        data = data[2 : 2 + int.from_bytes(data[:2])]
-    elif codec in ("ass", "ssa"):
-        data = re.sub(rb"\{[^}]*\}", b"", data.split(b",", 8)[-1]).replace(b"\\N", b"\n")
-    if wanted != "mov_text":
-        return data
-    data = re.sub(rb"</?[a-z][^>]*>", b"", data)[:65535]
-    return len(data).to_bytes(2) + data
+        return data[2 : 2 + int.from_bytes(data[:2])]
+    if codec in ("ass", "ssa"):
+        return re.sub(rb"\{[^}]*\}", b"", data.split(b",", 8)[-1]).replace(b"\\N", b"\n")
+    return data
+
+
+def _as_mov_text(cues: list[_Cue]) -> Iterator[_Cue]:
+    """An MP4 shows one cue at a time, so those that overlap share one for as long as they do."""
+    waiting, shown = sorted(cues, key=lambda cue: cue.first)[::-1], list[_Cue]()
+    for first, last in pairwise(sorted({time for cue in cues for time in cue[:2]})):
+        while waiting and waiting[-1].first <= first:
+            shown.append(waiting.pop())
+        if shown := [cue for cue in shown if cue.last > first]:
+            text = re.sub(rb"</?[a-z][^>]*>", b"", b"\n".join(cue.data for cue in shown))[:65535]
+            yield _Cue(first, last, len(text).to_bytes(2) + text)

@@ -5,20 +5,23 @@ import logging
 import os
 import secrets
 import shutil
+import sys
+import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from enhstream.errors import StageError, UserError
-from enhstream.media.errors import writing
+from enhstream.media.errors import cause, writing
 
 log = logging.getLogger("enhstream")
 
 LONGEST_NAME = 255
 """In bytes, on most file systems."""
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 3)
 
 
 def same_file(one: Path, other: Path | int | None) -> bool:
@@ -66,7 +69,7 @@ def whole_file(path: Path, overwrite: bool = False) -> Iterator[Path]:
             yield draft
             publish(draft, path, overwrite)
         finally:
-            draft.unlink(missing_ok=True)
+            discard(draft)
 
 
 def write_whole(path: Path, data: bytes, overwrite: bool = False) -> None:
@@ -143,7 +146,7 @@ class Partial(io.RawIOBase):
         if self.path and is_live and self.path.stat().st_size:
             log.warning("what was recorded is in %s", self.path)
         elif self.path:
-            self.path.unlink(missing_ok=True)
+            discard(self.path)
 
     def finish(self, complete: bool, overwrite: bool) -> Path:
         """Returns where it now is: under its own name if `complete`, and else still partial."""
@@ -168,7 +171,25 @@ def publish(draft: Path, path: Path, overwrite: bool) -> None:
         elif not overwrite:
             with suppress(OSError):  # unlike renaming, linking never replaces; but not every file system can
                 os.link(draft, path)
-                return draft.unlink()
+                return discard(draft)
             if os.path.lexists(path):
                 raise UserError(f"{path} appeared while it was being written, and is left as it is")
-        draft.replace(path)
+        _patiently(lambda: draft.replace(path))
+
+
+def discard(path: Path) -> None:
+    """Remove a file that is of no more use. Failing to is no reason to fail a job."""
+    try:
+        _patiently(lambda: path.unlink(missing_ok=True))
+    except OSError as error:
+        log.warning("%s is left over, and can be deleted: %s", path, cause(error))
+
+
+def _patiently(change: Callable[[], object]) -> None:
+    """On Windows, a virus scanner or an indexer holds a new file for a moment."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(pause)
+    change()

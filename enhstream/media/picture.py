@@ -11,6 +11,7 @@ from enhstream.media.depth import Deep
 
 MAX_STILL_PIXELS = 250_000_000
 MAX_VIDEO_PIXELS = 70_000_000
+CARD = (40, 44, 52)
 
 Size = tuple[int, int]
 """Width and height."""
@@ -41,6 +42,11 @@ class Picture:
         opacity = None if self.opacity is None else resize(self.opacity, size)
         deep = self.deep and self.deep._replace(pixels=resize(self.deep.pixels, size))
         return replace(self, image=resize(self.image, size), opacity=opacity, deep=deep)
+
+
+def card(size: Size) -> np.ndarray:
+    """What other people see while there is no picture."""
+    return np.full((size[1], size[0], 3), CARD, np.uint8)
 
 
 def size_of(pixels: np.ndarray) -> Size:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from enhstream.media.clock import Clock
@@ -15,6 +16,8 @@ from enhstream.media.decoder import fraction
 
 START = Fraction(100)
 """The first picture's time in the spool. Sound may begin before it."""
+_COPIED = ("aac", "mp2", "mp3", "ac3", "eac3", "dts", "opus", "vorbis", "flac", "pcm_s16le", "pcm_s24le")
+"""What the spool is known to give back. Any other codec is decoded, and kept as PCM."""
 
 
 class SoundSpool:
@@ -42,13 +45,19 @@ class SoundSpool:
                     f"file:{self.path}", "w", "nut", container_options={"flush_packets": "1"}
                 )
                 for track in tracks:
-                    copy = self._output.add_stream_from_template(track, opaque=True)
+                    copy = self._added(track)
                     copy.metadata.update(track.metadata)
                     copy.disposition = track.disposition
                 self._output.start_encoding()
             pairs = zip(tracks, self._output.streams if self._output else (), strict=False)
             self._tracks = {track.index: (copy, Clock(container)) for track, copy in pairs}
             self._early, self._shift = [], None
+
+    def _added(self, track: AudioStream) -> Any:
+        codec = track.codec_context
+        if codec.codec.canonical_name in _COPIED:
+            return self._output.add_stream_from_template(track, opaque=True)
+        return self._output.add_stream("pcm_s24le", codec.sample_rate, layout=f"{codec.channels}c")
 
     def place(self, shift: Fraction) -> None:
         """`shift` takes the input's times to those of the pictures."""
@@ -64,13 +73,20 @@ class SoundSpool:
         (copy, clock), tick = self._tracks[packet.stream_index], fraction(packet.time_base) or Fraction(1)
         time = clock.time(None if packet.pts is None else packet.pts * tick, (packet.duration or 0) * tick)
         packet.pts = packet.dts = round((time + self._shift) / tick)
-        packet.stream = copy
-        with self._lock, suppress(av.ArgumentError):  # one that goes back in time
+        # One may be damaged, or go back in time.
+        with self._lock, suppress(av.InvalidDataError, av.ArgumentError):
             if self._tracks:
-                self._output.mux(packet)
+                self._output.mux(_stored(packet, copy))
 
     def close(self) -> None:
         with self._lock:
             if self._output:
                 self._output.close()
             self._tracks = {}
+
+
+def _stored(packet: Any, copy: Any) -> list[av.Packet]:
+    if packet.stream.codec_context.codec.canonical_name in _COPIED:
+        packet.stream = copy
+        return [packet]
+    return [plain for frame in packet.decode() for plain in copy.encode(frame)]

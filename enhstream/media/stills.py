@@ -21,7 +21,7 @@ def undecodable(name: object, sized: bool = True) -> UserError:
 
 def is_picture_format(demuxer: str) -> bool:
     """Whether this format holds a still, unless more pictures follow the first."""
-    return demuxer in ("image2", "gif", "apng", "ico") or demuxer.endswith("_pipe")
+    return demuxer in ("image2", "gif", "apng", "webp_anim", "ico") or demuxer.endswith("_pipe")
 
 
 def is_photo(container: InputContainer, path: Path | None) -> bool:

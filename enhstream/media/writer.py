@@ -13,7 +13,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from enhstream.errors import StageError, UserError
-from enhstream.media.decoder import DEFAULT_RATE
+from enhstream.media.decoder import stated_rate
 from enhstream.media.depth import Deep, Depth
 from enhstream.media.encodings import DEEP_PICTURES, GREY, MUXERS, PICTURES, RGB, RGBA, Encoding
 from enhstream.media.errors import writing
@@ -99,7 +99,7 @@ class VideoWriter:
         encoding, channels = encoding or Encoding(), channels_of(first)
         self._depth = depth if depth and depth.fits_a_video and encoding.is_deep(path, channels) else None
         self._encoder = encoding.encoder(path, channels, self._size, live, self._depth)
-        self._rate = (rate or DEFAULT_RATE).limit_denominator(1001) or DEFAULT_RATE
+        self._rate = stated_rate(rate)
         # Fine enough for uneven times, and exact for even ones.
         self._tick = Fraction(1, self._rate.numerator * ceil(60000 / self._rate.numerator))
         self._reformatter = VideoReformatter()

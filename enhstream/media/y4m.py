@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from enhstream.media.decoder import DEFAULT_RATE
+from enhstream.media.decoder import stated_rate
 from enhstream.media.encodings import RGB
 from enhstream.media.picture import Size, resize
 from enhstream.media.writer import with_channels
@@ -12,7 +12,7 @@ from enhstream.media.yuv import BT601, planes, to_yuv
 
 
 def header(size: Size, rate: Fraction | None) -> bytes:
-    rate = (rate or DEFAULT_RATE).limit_denominator(1001)
+    rate = stated_rate(rate)
     text = f"YUV4MPEG2 W{size[0]} H{size[1]} F{rate.numerator}:{rate.denominator} Ip A1:1 C420jpeg"
     return f"{text} XCOLORRANGE=LIMITED\n".encode()
 

@@ -11,6 +11,7 @@ from pydantic import Field, PrivateAttr
 from enhstream.errors import StageError, UserError
 from enhstream.media.encodings import RGB
 from enhstream.media.loopback import Loopback, loopback_device
+from enhstream.media.picture import card
 from enhstream.media.writer import with_channels
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.stage import Sink
@@ -18,8 +19,7 @@ from enhstream.vision.composite import covering
 
 log = logging.getLogger("enhstream")
 
-CARD = (40, 44, 52)
-_CARD_SECONDS = 0.2
+_REPEAT_SECONDS = 0.2
 
 
 class Camera(Sink):
@@ -37,7 +37,8 @@ class Camera(Sink):
     _lock: threading.Lock = PrivateAttr(default_factory=threading.Lock)
     _closing: threading.Event = PrivateAttr(default_factory=threading.Event)
     _stream: Stream = Stream()
-    _fresh_until: float = 0
+    _picture: np.ndarray | None = None
+    _written_at: float = 0
 
     def check_input(self, many_streams: bool, transparent: bool) -> None:
         if transparent:
@@ -46,7 +47,6 @@ class Camera(Sink):
     def open(self) -> None:
         device = self.device or loopback_device()
         self._output = Loopback(device, (self.width, self.height))
-        self._show_card()
         threading.Thread(target=self._cover_gaps, name="card", daemon=True).start()
         log.info("Virtual camera: %s. Choose it in your call's video settings.", device)
 
@@ -54,28 +54,26 @@ class Camera(Sink):
         self._stream = stream
 
     def process(self, frame: Frame) -> Frame:
-        picture = covering(with_channels(frame.picture, RGB), (self.height, self.width))
+        picture = covering(with_channels(frame.picture, RGB), self._output.size[::-1])
         with self._lock:
             self._output.write(picture)
-            self._fresh_until = monotonic() + self._stream.patience
+            self._picture, self._written_at = picture, monotonic()
         return frame
 
     def close(self) -> None:
         with self._lock:
             self._closing.set()
-            try:
-                self._show_card()  # the driver repeats the last picture
-            finally:
-                self._output.close()
+            self._output.close()
 
     def _cover_gaps(self) -> None:
+        """A call takes a silent camera for a broken one."""
         try:
-            while not self._closing.wait(_CARD_SECONDS):
+            while not self._closing.wait(_REPEAT_SECONDS):
                 with self._lock:
-                    if monotonic() > self._fresh_until and not self._closing.is_set():
-                        self._show_card()
+                    age = monotonic() - self._written_at
+                    if self._picture is None or age > self._stream.patience:
+                        self._picture = card(self._output.size)
+                    if age > _REPEAT_SECONDS and not self._closing.is_set():
+                        self._output.write(self._picture)
         except StageError as error:
             log.warning("%s", error)
-
-    def _show_card(self) -> None:
-        self._output.write(np.full((self.height, self.width, 3), CARD, np.uint8))

@@ -1,10 +1,11 @@
 """Make media files with a known scene, and look into results with the system's FFmpeg."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from fractions import Fraction
 from functools import cache
 
@@ -132,3 +133,12 @@ def swapped_profile():
 
 def names_in(folder):
     return sorted(path.name for path in folder.iterdir())
+
+
+@contextmanager
+def piped(pipe, source):
+    """A named pipe with a file's bytes in it."""
+    os.mkfifo(pipe)
+    with subprocess.Popen(["cp", source, pipe]) as writer:
+        yield pipe
+        writer.kill()

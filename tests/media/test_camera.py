@@ -1,10 +1,9 @@
 """Cameras, through fakes that keep the rules of OpenCV's back ends. `tests/drivers` has the real ones."""
 
-import queue
+import os
 import sys
 import threading
 from contextlib import closing
-from fractions import Fraction
 from itertools import islice
 from types import SimpleNamespace
 
@@ -15,13 +14,10 @@ import pytest
 from enhstream import Pipeline
 from enhstream.api.configs import configure
 from enhstream.cli.cameras import cameras
-from enhstream.errors import UserError
-from enhstream.media import camera, container, loopback
-from enhstream.stages import camera as sink
+from enhstream.errors import StageError, UserError
+from enhstream.media import camera, container, devices
 from enhstream.stages.capture import Capture
-from enhstream.stream.frame import Stream
 from tests.media.kit import scene
-from tests.stages.driven import FED, numbered, running
 
 MJPG = cv2.VideoWriter.fourcc(*"MJPG")
 
@@ -189,26 +185,33 @@ def test_cameras_are_listed(machine, capsys):
     assert capsys.readouterr().out == "camera:0   enhstream\ncamera:2   Webcam C920  (the default)\n"
 
 
-def test_a_missing_driver_gives_the_set_up_command(monkeypatch, tmp_path):
-    monkeypatch.setattr(loopback, "SYSTEM", tmp_path)
-    with pytest.raises(UserError, match=r"modprobe v4l2loopback .*exclusive_caps=1"):
-        Pipeline.from_config("guided", outputs="camera").run()
+def test_macos_does_not_wait_for_a_camera_that_is_not_there(machine, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(camera, "PERMISSION_SECONDS", 0.01)
+    machine.names = {}
+    with pytest.raises(UserError, match="no such camera"):
+        opened()
 
 
-def test_a_virtual_camera_shows_a_card_before_between_and_after_frames(monkeypatch):
-    written = queue.Queue()
-    device = SimpleNamespace(
-        write=lambda picture: written.put(tuple(picture[9, 9])), close=lambda: written.put(None)
-    )
-    monkeypatch.setattr(sink, "Loopback", lambda path, size: device)
-    with running(FED, {"camera": {"device": "fake", "width": 32, "height": 32}}) as run:
-        assert written.get(timeout=60) == sink.CARD
-        run.put(Stream(live=True, rate=Fraction(30)), numbered(0))
-        assert (240, 120, 20) in iter(lambda: written.get(timeout=60), None)
-        assert written.get(timeout=60) == sink.CARD
-        run.put(numbered(1))
-        assert (240, 120, 20) in iter(lambda: written.get(timeout=60), None)
-    assert list(iter(written.get, None))[-1] == sink.CARD
+def test_macos_says_that_an_unplugged_camera_needs_a_restart(machine, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(camera, "MACOS_RETRY_SECONDS", 0.01)
+    with opened() as capture, pytest.raises(StageError, match="start enhstream again"):
+        machine.names = {}
+        list(capture.messages())
+
+
+def test_a_camera_that_may_not_be_opened_is_not_called_missing(machine, monkeypatch, tmp_path, capsys):
+    (tmp_path / "video0").touch()
+    machine.names = {}
+    for place in ("SYSTEM", "NODES"):
+        monkeypatch.setattr(devices, place, tmp_path)
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    cameras()
+    assert "usermod" in capsys.readouterr().err
+    for source in ("camera", "camera:brio"):
+        with pytest.raises(UserError, match=r"no permission to open .*video0"):
+            opened(source=source)
 
 
 @pytest.mark.parametrize("system", ["linux", "win32"])

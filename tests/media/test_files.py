@@ -1,10 +1,11 @@
 import os
 import random
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
-from enhstream.errors import UserError
+from enhstream.errors import StageError, UserError
 from enhstream.media.files import Partial, check_target, whole_file
 from enhstream.media.folders import list_pictures, result_names
 from tests.media.kit import names_in
@@ -69,3 +70,26 @@ def test_result_names_never_collide(seed):
         {Path("".join(pick("aA") + pick([".png", ".PNG", ".jpg", "_"], k=n % 3)) + ".png") for n in range(20)}
     )
     assert len({name.casefold() for name in result_names(files).values()}) == len(files)
+
+
+@pytest.mark.parametrize(("overwrite", "change"), [(False, "unlink"), (True, "replace")])
+@pytest.mark.parametrize("refusals", [2, 99])
+def test_a_scanner_that_holds_a_new_file_does_not_fail_the_job(
+    tmp_path, monkeypatch, overwrite, change, refusals
+):
+    real, left = getattr(Path, change), iter(range(refusals))
+
+    def held(*arguments, **options):
+        if next(left, None) is not None:
+            raise PermissionError(13, "The file is being used by another process")
+        return real(*arguments, **options)
+
+    monkeypatch.setattr("sys.platform", "win32")
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    monkeypatch.setattr(Path, change, held)
+    is_lost = overwrite and refusals > 2
+    with pytest.raises(StageError, match="another process") if is_lost else nullcontext():
+        with whole_file(tmp_path / "a.txt", overwrite) as draft:
+            draft.write_text("whole")
+        assert (tmp_path / "a.txt").read_text() == "whole"
+    assert refusals > 2 or not draft.exists()

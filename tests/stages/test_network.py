@@ -321,5 +321,9 @@ def test_https_needs_a_trusted_certificate(tmp_path, monkeypatch, capfd):
     tls.load_cert_chain(certificate, key)
     with http(serve(make_video(tmp_path / "a.mkv")), tls) as url:
         assert_refused(url, "127.0.0.1", capfd)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))  # as in a Python from uv
+        with monkeypatch.context() as bundled:
+            bundled.setattr("certifi.where", lambda: str(certificate))
+            assert len(captured(url)) == 14
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         assert len(captured(url)) == 14

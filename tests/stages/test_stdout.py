@@ -1,11 +1,14 @@
 import subprocess
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from enhstream import Pipeline
 from enhstream.errors import UserError
+from enhstream.media import y4m
 from enhstream.stages.stdout import Stdout
+from enhstream.stream.frame import End, Frame, Stream
 from tests.media.kit import ENHSTREAM, PATIENCE, assert_alike, cutout, drive, ffmpeg, mask, scene, video
 
 
@@ -41,3 +44,22 @@ def test_a_reader_that_leaves_ends_the_run_with_one_line(tmp_path):
         assert run.stderr.read().decode().splitlines() == [
             "error: standard output: cannot write: broken pipe"
         ]
+
+
+def piped_steps(capfdbinary, times, **stream):
+    """Which of the frames at these tenths of a second each frame of the output is."""
+    frames = [Frame(scene(step), step, Fraction(time) / 10) for step, time in enumerate(times)]
+    drive(Stdout(), [Stream(rate=Fraction(10), **stream), *frames, End()])
+    pieces = capfdbinary.readouterr().out.split(b"FRAME\n")[1:]
+    known = [y4m.frame(frame.image, (96, 64))[6:] for frame in frames]
+    return [known.index(piece) for piece in pieces]
+
+
+def test_a_frame_that_is_dropped_live_is_repeated(capfdbinary):
+    assert piped_steps(capfdbinary, [0, 3, 4.4, 4.6, 7], live=True) == [0, 0, 0, 1, 2, 3, 3, 4]
+    assert piped_steps(capfdbinary, [0, 3, 4.4, 4.6, 7]) == [0, 1, 2, 3, 4]
+
+
+def test_only_an_endless_stream_passes_over_a_long_gap(capfdbinary):
+    assert piped_steps(capfdbinary, [0, 80, 82], live=True) == [0, 1, 1, 2]
+    assert len(piped_steps(capfdbinary, [0, 80, 82], live=True, frames=83)) == 83
