@@ -6,11 +6,25 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 
 _PASSWORD = re.compile(r"(://[^/:\s]*:)\S*@|([?&](?:password|passwd|pwd|pass|token)=)[^&\s'\"]*", re.I)
+_ADDRESS = re.compile(r"\s*(\w+://)(?:([^/?#]*@)?([^/?#@]*)([^@]*)|.*)", re.S)
+HIDDEN = "***"
 
 
 def redact(text: str) -> str:
     """Hide the passwords of any URLs in `text`."""
     return _PASSWORD.sub(lambda found: f"{found[1]}***@" if found[1] else f"{found[2]}***", text)
+
+
+def host_only(url: object) -> str:
+    """A URL whose every other part may be a secret, such as a stream key.
+
+    >>> host_only("rtmp://me:secret@example.org:1935/live/key"), host_only("srt://example.org:9000")
+    ('rtmp://example.org:1935/***', 'srt://example.org:9000')
+    """
+    if not (found := _ADDRESS.fullmatch(str(url))):
+        return HIDDEN
+    scheme, user, host, rest = found.groups()
+    return f"{scheme}{HIDDEN}" if host is None else f"{scheme}{host}" + f"/{HIDDEN}" * bool(user or rest)
 
 
 def suggest(word: object, known: Iterable[str]) -> str:
@@ -26,6 +40,14 @@ class UserError(ValueError):
 
     def __init__(self, message: str) -> None:
         super().__init__(redact(message))
+
+
+def missing_extra(need: str, extra: str) -> UserError:
+    """The project is on no package index, and a tool that uv has installed has no pip."""
+    return UserError(
+        f"{need}. In enhstream's folder, run uv tool install --python 3.14 '.[{extra}]', "
+        f"or in an environment of your own, pip install '.[{extra}]'"
+    )
 
 
 class StageError(RuntimeError):

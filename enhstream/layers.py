@@ -77,6 +77,7 @@ BUILT_IN_INFO = (
     "captured",
     "ms",
     "duration",
+    "looped_at",
     "deep_colours",
     "cut",
     "cuts",

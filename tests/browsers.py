@@ -11,14 +11,14 @@ PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-e
 
 
 @contextmanager
-def launched(name):
+def launched(name, **options):
     program = next(filter(None, map(shutil.which, PROGRAMS[name])), None) or pytest.skip(
         f"{name} is not on PATH"
     )
     channel = "moz-firefox" if name == "firefox" else None
     with (
         sync_playwright() as playwright,
-        playwright[name].launch(executable_path=program, channel=channel) as browser,
+        playwright[name].launch(executable_path=program, channel=channel, **options) as browser,
     ):
         yield browser
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from enhstream.api.privacy import is_public
-from enhstream.errors import UserError
+from enhstream.errors import UserError, host_only
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry, free_name
 from enhstream.stream.parameters import is_url
 from enhstream.stream.stage import Sink
 
 _TRANSPARENT = (".png", ".apng", ".webp", ".gif", ".tif", ".tiff", ".webm", ".mov")
+_PUBLISHED = ("rtsp", "rtsps", "rtmp", "rtmps", "srt")
 
 
 def with_outputs(config: Config, outputs: list[str], cutouts: bool = False) -> Config:
@@ -28,10 +29,11 @@ def with_outputs(config: Config, outputs: list[str], cutouts: bool = False) -> C
             output != "web"
             and sum(os.path.abspath(output) == os.path.abspath(other) for other in outputs) > 1
         ):
-            raise UserError(f"--output {output} is given twice")
+            raise UserError(f"--output {host_only(output) if is_url(output) else output} is given twice")
         kind, values = _sink_for(output)
         after = last.name
-        if output == "camera" and "live" in config.source.cls.model_fields:
+        is_paced = output == "camera" or (kind == "publish" and "live" not in config.source.values)
+        if is_paced and "live" in config.source.cls.model_fields:
             config = config.with_values(config.source.name, {"live": True})
         if kind == "jsonl":
             config, after = _measured(config, undrawn)
@@ -44,7 +46,9 @@ def with_outputs(config: Config, outputs: list[str], cutouts: bool = False) -> C
                 styled[branch] = config.entries[-1].name if styled else render.name
                 config = config.with_values(styled[branch], {"style": style})
             after = styled[branch]
-        kept = old_sinks.get(kind, {}) if kind in ("web", "send", "camera") else {}  # such as a port
+        kept = (
+            old_sinks.get(kind, {}) if kind in ("web", "send", "camera", "publish") else {}
+        )  # such as a port
         config = config.with_stage(kind, {**kept, **values}, after)
     # A picture that nobody takes need not be drawn, unless its side input needs a reader.
     for entry in config:
@@ -110,7 +114,11 @@ def _sink_for(output: str) -> tuple[str, dict[str, Any]]:
         return "send", {"address": output}
     if is_url(output):
         scheme = output.partition("://")[0]  # the rest may be a secret
-        raise UserError(f"--output cannot be a {scheme}:// address, only tcp:// or ipc://")
+        if scheme.strip().lower() in _PUBLISHED:
+            return "publish", {"url": output.strip()}
+        raise UserError(f"--output cannot be a {scheme}:// address, only {', '.join(_PUBLISHED)}, tcp or ipc")
     if output.endswith(("/", os.sep)) or os.path.isdir(output):
         return "folder", {"path": output}
-    return "jsonl" if output.lower().endswith(".jsonl") else "file", {"path": output}
+    return {".jsonl": "jsonl", ".m3u8": "hls"}.get(os.path.splitext(output)[1].lower(), "file"), {
+        "path": output
+    }

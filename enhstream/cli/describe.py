@@ -52,7 +52,7 @@ def check(config: ConfigName, settings: Settings = None) -> None:
 
 
 def _tree(config: Config, entry: Entry, built: dict[str, Stage]) -> Iterator[str]:
-    words = [entry.name, *(f"{key}={value}" for key, value in entry.values.items())]
+    words = [entry.name, *(f"{key}={value}" for key, value in entry.without_secrets().values.items())]
     words += [f"[{side} from {name}]" for side, name in entry.sides.items()]
     if entry.worker:
         words.append(f"[worker {entry.worker}]")

@@ -15,11 +15,12 @@ class Cadence:
 
     def __init__(self, rate: Fraction) -> None:
         self.rate, self.filled = rate, 0
-        self._origin: Fraction | None = None
+        self.origin = Fraction(0)
+        """The time of the first slot."""
 
     def advance(self, time: Fraction) -> int:
         """Fill the slots up to this frame's, and say how many those are. With 0 its slot has gone."""
-        if self._origin is None:
+        if not self.filled:
             self.resume(time)
         ahead = self.place(time) - self.filled
         count = 1 if abs(ahead) < _JITTER else max(0, round(ahead) + 1)
@@ -28,8 +29,8 @@ class Cadence:
 
     def place(self, time: Fraction) -> Fraction:
         """A time, in slots."""
-        return (time - (self._origin or 0)) * self.rate
+        return (time - self.origin) * self.rate
 
     def resume(self, time: Fraction) -> None:
         """Give the next slot to this time, and so pass over a gap."""
-        self._origin = time - self.filled / self.rate
+        self.origin = time - self.filled / self.rate

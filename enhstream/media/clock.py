@@ -19,7 +19,9 @@ def is_splice(container: InputContainer, step: float | Fraction) -> bool:
 class Clock:
     """Turns one track's timestamps, which may be missing, repeated or restarted, into times that rise."""
 
-    def __init__(self, container: InputContainer) -> None:
+    def __init__(self, container: InputContainer, may_repeat: bool = False) -> None:
+        """`may_repeat` is for sound that is decoded, whose packets may be shorter than a nudge."""
+        self._nudge = 0 if may_repeat else _NUDGE
         self._container = container
         self._shift = Fraction(0)
         self._last: Fraction | None = None
@@ -33,6 +35,6 @@ class Clock:
                 self._shift += self._expected - time
                 time = self._expected
             elif step <= 0:
-                time = self._last + _NUDGE
+                time = self._last + self._nudge
         self._last, self._expected = time, time + duration
         return time

@@ -113,16 +113,18 @@ def _resuming(timeout: float) -> dict[str, str]:
     return {"reconnect": "1", "rw_timeout": str(round(timeout * 10**6)), **retries}
 
 
-def _network_options() -> dict[str, str]:
-    options = {
-        "protocol_whitelist": "http,https,tcp,udp,tls,rtp,crypto,httpproxy",
-        "rtsp_flags": "prefer_tcp",
-        "tls_verify": "1",
-    }
-    # macOS and Windows have certificates of their own. macOS opens any others through the whitelist.
+def tls_options() -> dict[str, str]:
+    """macOS and Windows have certificates of their own."""
     authorities = ssl.get_default_verify_paths().cafile
     if sys.platform == "linux":  # where the Pythons that uv installs may name a file that is not there
-        options["ca_file"] = authorities or certifi.where()
-    elif authorities and "SSL_CERT_FILE" in os.environ:
-        options |= {"ca_file": authorities, "protocol_whitelist": options["protocol_whitelist"] + ",file"}
-    return options
+        return {"tls_verify": "1", "ca_file": authorities or certifi.where()}
+    return {"tls_verify": "1"} | (
+        {"ca_file": authorities} if authorities and "SSL_CERT_FILE" in os.environ else {}
+    )
+
+
+def _network_options() -> dict[str, str]:
+    options, protocols = tls_options(), "http,https,tcp,udp,tls,rtp,crypto,httpproxy"
+    if "ca_file" in options and sys.platform != "linux":  # macOS opens it through the whitelist
+        protocols += ",file"
+    return options | {"protocol_whitelist": protocols, "rtsp_flags": "prefer_tcp"}

@@ -24,7 +24,9 @@ class Loop(Feed):
             for picture in self._round:
                 time, index = began + picture.time, counted + picture.index
                 end = time + (picture.duration or 1 / (self.rate or _USUAL_RATE))
-                yield replace(picture, time=time, index=index, cut=picture.cut or 0 < began == time)
+                yield replace(
+                    picture, time=time, index=index, looped_at=began, cut=picture.cut or 0 < began == time
+                )
             self._round.close()
             self._round, began, counted = self._reopen(), end, index + 1
 

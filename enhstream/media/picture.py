@@ -31,6 +31,8 @@ class Picture:
     """True if it does not follow on from the picture before."""
     index: int = 0
     """Its number in the input, from 0."""
+    looped_at: Fraction = Fraction(0)
+    """When a file that plays again and again last began."""
     deep: Deep | None = None
     """Its own pixels, if it has more than eight bits and they were asked for."""
 

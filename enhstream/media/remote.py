@@ -34,10 +34,10 @@ class Remote(Feed):
         timeout: float,
         live: bool,
         stopping: threading.Event,
-        with_sound: bool = False,
+        spool: SoundSpool | None = None,
         deep: bool = False,
     ) -> None:
-        self._spool = SoundSpool() if with_sound else None
+        self._spool = spool
         self._source, self._timeout, self._stopping = source, timeout, stopping
         self._deep = deep
         self._closed = threading.Event()

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from enhstream.errors import UserError
+from enhstream.errors import UserError, missing_extra
 from enhstream.models.subject import Marks
 from enhstream.vision.resample import resized
 
@@ -19,7 +19,7 @@ try:
     import torch
     from transformers import Sam2VideoConfig, Sam2VideoInferenceSession, Sam2VideoModel
 except ImportError:
-    raise UserError("the 'sam' method needs PyTorch and transformers: pip install 'enhstream[sam]'") from None
+    raise missing_extra("the 'sam' method needs PyTorch and transformers", "sam") from None
 
 _MEAN, _DEVIATION = np.array([123.7, 116.3, 103.5], np.float32), np.array([58.4, 57.1, 57.4], np.float32)
 _RECENT = 3
@@ -66,7 +66,7 @@ class Sam:
             raise UserError(f"segment.model {name}: {str(error).splitlines()[0]}") from None
         self._side, self.device = side, device
         self._halves = (
-            torch.cuda.is_bf16_supported()
+            torch.cuda.is_bf16_supported(including_emulation=False)
             if device == "cuda"
             else device == "cpu" and torch.cpu._is_avx512_bf16_supported()
         )

@@ -7,13 +7,13 @@ from functools import partial
 from time import monotonic
 from typing import Any
 
-from enhstream.errors import PoolError, UserError, WorkerDied
+from enhstream.errors import PoolError, UserError, WorkerDied, missing_extra
 
 try:
     from distributed import Client, KilledWorker
     from distributed.comm import CommClosedError
 except ImportError:
-    raise UserError("--scheduler needs Dask: install it with pip install 'enhstream[cluster]'") from None
+    raise missing_extra("--scheduler needs Dask", "cluster") from None
 
 ANSWER_SECONDS = 5
 WORKER_SECONDS = 60

@@ -25,6 +25,7 @@ from enhstream.media.position import parse_position
 from enhstream.media.reader import Reader
 from enhstream.media.remote import Remote
 from enhstream.media.sequence import PictureSequence
+from enhstream.media.sound_spool import SoundSpool
 from enhstream.stages.deep import with_deep_image
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import ADDED, Source
@@ -169,20 +170,23 @@ class Capture(Source):
         if self.source == STDIN and os.isatty(0):
             raise UserError("standard input is a terminal; pipe a video into it, or name a file")
         if self.source == STDIN or is_url(self.source):
-            return Remote(
-                self.source, self.timeout, self.live, self.stopping, self._keeps_sound, self._keeps_depth
-            )
+            return self._remote(self.source)
         path = self._path()
         if self._is_folder():
             return PictureSequence(path, self._chosen(self._listed()), rate, self._keeps_depth)
         if os.path.exists(path) and not path.is_file():  # a named pipe
-            return Remote(path, self.timeout, self.live, self.stopping, self._keeps_sound, self._keeps_depth)
+            return self._remote(path)
         if "://" in self.source and not os.path.exists(path):
             scheme = self.source.partition("://")[0]
             raise UserError(
                 f"cannot read {scheme}:// addresses, only rtsp://, rtsps://, http:// and https://"
             )
         return Reader(path, deep=self._keeps_depth)
+
+    def _remote(self, source: Path | str) -> Remote:
+        wanted = self._keeps_sound, self._passes_sound
+        spool = SoundSpool(*wanted) if any(wanted) else None
+        return Remote(source, self.timeout, self.live, self.stopping, spool, self._keeps_depth)
 
     def _stream(self, feed: Feed) -> Iterator[Stream | Frame | End]:
         live = (feed.live or self.live) and not feed.still
@@ -215,6 +219,8 @@ class Capture(Source):
                 frame = _frame(picture)
                 if picture.duration and self.every == 1:
                     frame = frame.with_info(duration=float(picture.duration))
+                if picture.looped_at:
+                    frame = frame.with_info(looped_at=float(picture.looped_at))
                 yield frame.with_info(cut=True) if cut else frame
                 cut = False
         except UserError as error:

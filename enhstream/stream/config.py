@@ -187,7 +187,8 @@ class Config:
                 if isinstance(stage, Sink):
                     source = stages[self.root(entry.name).name]
                     assert isinstance(source, Source)
-                    source._keeps_sound |= stage.wants_sound
+                    source._keeps_sound |= stage.wants_sound and not stage.is_public
+                    source._passes_sound |= stage.wants_sound and stage.is_public
                     source._keeps_depth |= "deep_image" in stage.reads()
                     stage.check_input(
                         source.many_streams, "picture" in above and above["picture"].draws_transparency
@@ -243,8 +244,8 @@ class Config:
         return {"format": FORMAT, "stages": items}
 
     def to_yaml(self) -> str:
-        """The config as a file, with any passwords hidden."""
-        return redact(to_yaml(self.to_document()))
+        """The config as a file, with any passwords and stream keys hidden."""
+        return redact(to_yaml(Config(tuple(entry.without_secrets() for entry in self)).to_document()))
 
 
 def _who_gives(layer: str) -> str:

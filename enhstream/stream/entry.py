@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from enhstream.errors import UserError
+from enhstream.errors import UserError, host_only
 from enhstream.stream import registry
 from enhstream.stream.document import plain
 from enhstream.stream.parameters import ParameterError, assign, validate
@@ -47,6 +47,10 @@ class Entry:
         """A copy with some other parameters; `place` says where they were typed."""
         places = {**self.places, **dict.fromkeys(values, place)}
         return replace(self, values={**self.values, **plain(dict(values))}, places=places)
+
+    def without_secrets(self) -> Entry:
+        hidden = {name: host_only(self.values[name]) for name in self.cls.secret_urls if name in self.values}
+        return replace(self, values={**self.values, **hidden})
 
     def build(self) -> Stage:
         """A new stage object with this entry's parameters."""

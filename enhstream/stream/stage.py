@@ -63,6 +63,8 @@ class Stage(BaseModel):
     serves: ClassVar[tuple[str, ...]] = ()
     only_gives: ClassVar[bool] = False
     """True if it does nothing but give layers, so that it may be passed over while none of them is read."""
+    secret_urls: ClassVar[tuple[str, ...]] = ()
+    """The parameters that are URLs of which only the host may be shown or saved."""
     opens_at_once: ClassVar[bool] = True
     """False if it loads something large, so that the console does not offer to switch to it."""
     waits_for_caller: ClassVar[bool] = False
@@ -173,6 +175,7 @@ class Source(Stage):
     )
 
     _keeps_sound: bool = False
+    _passes_sound: bool = False
     _keeps_depth: bool = False
 
     @property
@@ -248,7 +251,10 @@ class Sink(Stage):
 
     @property
     def wants_sound(self) -> bool:
-        """Whether a source that cannot be read twice should keep its sound, in `Stream.sound`."""
+        """Whether a source that cannot be read twice should keep its sound, in `Stream.sound`.
+
+        For a public sink, which sends it on at once, only the last minute is kept, beside that file.
+        """
         return False
 
     @property

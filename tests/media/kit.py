@@ -16,6 +16,7 @@ from PIL import ImageCms
 
 from enhstream.stages.capture import Capture
 from enhstream.stream.frame import End, Frame, Stream
+from tests.media.server import running
 
 WALL, BLOCK = (225, 222, 215), (30, 40, 230)
 PATIENCE = 60
@@ -139,6 +140,37 @@ def names_in(folder):
 def piped(pipe, source):
     """A named pipe with a file's bytes in it."""
     os.mkfifo(pipe)
-    with subprocess.Popen(["cp", source, pipe]) as writer:
+    with running("cp", source, pipe):
         yield pipe
-        writer.kill()
+
+
+def certificate_in(folder):
+    """A key, and a certificate for 127.0.0.1 that nobody has signed."""
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([tool("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True)
+    return key, certificate
+
+
+def flashes(path, seconds=2):
+    """A video at 10 frames a second that is white, and beeps, for the tenth in the middle of each second."""
+    picture = f"color=s=97x64:r=10:d={seconds},format=yuv444p,geq='if(eq(mod(N,10),5),235,16)':128:128"
+    beep = f"aevalsrc='0.8*sin(6000*t)*between(mod(t,1),0.5,0.6)':d={seconds}"
+    ffmpeg("-f", "lavfi", "-i", picture, "-f", "lavfi", "-i", beep, "-g", 5, "-bf", 0, "-c:a", "aac", path)
+    return path
+
+
+def flashes_and_beeps(container):
+    """When each frame is shown, when each flash is, and when each beep begins."""
+    times, lit, beeps = [], [], []
+    for frame in container.decode():
+        if frame.time is None:
+            continue
+        if isinstance(frame, av.VideoFrame):
+            times.append(frame.time)
+            lit += [frame.time] if frame.to_ndarray(format="gray").mean() > 128 else []
+        elif (loud := np.flatnonzero(frame.to_ndarray()[0] > 0.3)).size and not (
+            beeps and frame.time < beeps[-1] + 0.5
+        ):
+            beeps.append(frame.time + loud[0] / frame.sample_rate)
+    return times, lit, beeps

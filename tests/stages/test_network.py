@@ -1,17 +1,12 @@
 """Network cameras: a real RTSP server, and small HTTP ones, all on loopback."""
 
-import os
-import shutil
 import socket
 import ssl
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
-from pathlib import Path
 
 import av
 import cv2
@@ -26,6 +21,7 @@ from tests.media.kit import (
     PATIENCE,
     assert_alike,
     captured,
+    certificate_in,
     encode,
     frames_of,
     make_video,
@@ -33,43 +29,13 @@ from tests.media.kit import (
     scene,
     tool,
 )
-
-SECRET = "hunter2"
-MEDIAMTX = """
-rtspAddress: 127.0.0.1:{port}
-rtspTransports: [{transport}]
-rtpAddress: 127.0.0.1:{even}
-rtcpAddress: 127.0.0.1:{odd}
-rtmp: false
-hls: false
-webrtc: false
-srt: false
-authInternalUsers:
-  - {{user: me, pass: {password}, permissions: [{{action: publish}}, {{action: read}}]}}
-paths:
-  cam:
-"""
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def running(*command, **options):
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+from tests.media.server import SECRET, MediaServer, free_ports, running
 
 
 class RtspServer:
-    def __init__(self, process, port, folder, transport):
-        self._process, self._folder, self._transport = process, folder, transport
-        self.url = f"rtsp://me:{SECRET}@127.0.0.1:{port}/cam"
-        self._await("RTSP")
+    def __init__(self, server, folder, transport):
+        self._server, self._folder, self._transport = server, folder, transport
+        self.url = server.url()
 
     @contextmanager
     def camera(self, size):
@@ -78,22 +44,15 @@ class RtspServer:
         with running(
             tool("ffmpeg"), *reading, "-c", "copy", "-f", "rtsp", "-rtsp_transport", self._transport, self.url
         ):
-            self._await("is publishing")
+            self._server.hear("is publishing")
             yield
-
-    def _await(self, words):
-        assert any(words in line for line in self._process.stdout)
 
 
 @pytest.fixture
 def rtsp(tmp_path, request):
-    places = os.pathsep.join([os.environ["PATH"], str(Path(sys.prefix, "mediamtx", "bin"))])
-    program = shutil.which("mediamtx", path=places) or pytest.skip("mediamtx is not installed")
-    port, transport = free_port(), getattr(request, "param", "tcp")
-    udp = {"transport": transport, "even": port & ~1, "odd": port | 1}
-    (config := tmp_path / "mediamtx.yml").write_text(MEDIAMTX.format(port=port, password=SECRET, **udp))
-    with running(program, config, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as process:
-        yield RtspServer(process, port, tmp_path, transport)
+    transport = getattr(request, "param", "tcp")
+    with MediaServer(tmp_path, transport) as server:
+        yield RtspServer(server, tmp_path, transport)
 
 
 @contextmanager
@@ -190,7 +149,7 @@ def test_a_silent_server_times_out(scheme, capfd):
     ["rtsp://me:{1}@{0}/a", "HTTP://me:a@{1}@{0}", "rtsp://{0}/user=me_password={1}", "http://{0}?key={1}"],
 )
 def test_no_part_of_an_address_gives_a_password_away(form, capfd):
-    host = f"127.0.0.1:{free_port()}"
+    host = f"127.0.0.1:{free_ports(1)[0]}"
     assert_refused(form.format(host, SECRET), f"{host}: connection refused", capfd)
 
 
@@ -314,9 +273,7 @@ def test_a_lost_camera_does_not_hold_up_a_stop():
 
 
 def test_https_needs_a_trusted_certificate(tmp_path, monkeypatch, capfd):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([tool("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True)
+    key, certificate = certificate_in(tmp_path)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     with http(serve(make_video(tmp_path / "a.mkv")), tls) as url:

@@ -9,7 +9,7 @@ from enhstream.stream.contract import checked
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.remote.endpoint import Rejections
 
-_RUNTIME_INFO = ("ms", "cut", "clicked", "notice", "deep_colours")
+_RUNTIME_INFO = ("ms", "cut", "clicked", "notice", "deep_colours", "looped_at")
 _RATES = Fraction(1, 1000), Fraction(1000)
 _PERIOD = Fraction(1, 30)
 _SHORTEST_GAP, _LONGEST_GAP = 1e-6, 24 * 3600

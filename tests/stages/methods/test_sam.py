@@ -24,7 +24,8 @@ def test_without_the_extra_one_line_says_how_to_get_it_and_nothing_else_wants_to
     refused = subprocess.run(
         [*command, tmp_path / "a.png", "--method", "sam"], capture_output=True, text=True
     )
-    assert refused.returncode == 2 and refused.stderr.count("\n") == 1 and "enhstream[sam]" in refused.stderr
+    assert refused.returncode == 2 and refused.stderr.count("\n") == 1
+    assert "uv tool install --python 3.14 '.[sam]'" in refused.stderr
     subprocess.run([*command, tmp_path / "a.png"], check=True)
 
 
