@@ -13,7 +13,7 @@ from enhstream.media.files import partial_name, whole_file
 
 MAX_PIXELS = 300_000_000
 """Of all frames together. Pillow needs them at once."""
-_CLEAR = 255
+_CLEAR, _CLEAR_COLOUR = 255, (1, 2, 3)
 _TOO_SHORT = 10
 """Milliseconds. Browsers would show such a frame for 100, so it takes the time of the next one too."""
 
@@ -72,8 +72,12 @@ class AnimationWriter:
 def _paletted(frame: Image.Image) -> Image.Image:
     """A GIF has 255 colours, and pixels that are either opaque or clear."""
     indexed = frame.convert("RGB").quantize(_CLEAR, Image.Quantize.FASTOCTREE)
-    indexed.putpalette(bytes(indexed.getpalette() or [])[: 3 * _CLEAR].ljust(768, b"\0"))
+    palette, colours = np.zeros((256, 3), np.uint8), indexed.getpalette() or []
+    palette.flat[: len(colours)] = colours
+    # Pillow crops a frame to what differs from the colour of the clear index, so no other may have that.
+    palette[(palette == _CLEAR_COLOUR).all(axis=1), 0] += 1
+    palette[_CLEAR] = _CLEAR_COLOUR
+    indexed.putpalette(palette.tobytes())
     if frame.mode == "RGBA":
         indexed.paste(_CLEAR, mask=frame.getchannel("A").point(lambda alpha: 255 * (alpha < 128)))
-    indexed.info["transparency"] = _CLEAR  # or Pillow, cropping a frame, takes black for clear
     return indexed

@@ -6,7 +6,7 @@ from PIL import Image, ImageSequence
 
 from enhstream import Pipeline
 from enhstream.media.animation import AnimationWriter
-from tests.media.kit import cutout, ffmpeg, mask, scene
+from tests.media.kit import ffmpeg, mask, scene
 
 
 def written(path, pictures, rate=10):
@@ -16,15 +16,15 @@ def written(path, pictures, rate=10):
     return writer.finish()
 
 
-def black_cutout(step):
-    return cutout(step) * np.uint8([0, 0, 0, 1])
-
-
-@pytest.mark.parametrize(
-    "draw", [mask, black_cutout, lambda step: scene(step) * (mask(step)[..., None] // 255)]
-)
-def test_black_is_not_taken_for_clear_in_a_gif(tmp_path, draw):
-    pictures = [draw(step) for step in (0, 4, 8, 2)]
+@pytest.mark.parametrize("colour", [(0, 0, 0), (1, 2, 3)])
+@pytest.mark.parametrize("is_cutout", [False, True])
+def test_no_colour_is_taken_for_clear_in_a_gif(tmp_path, colour, is_cutout):
+    plain = np.full_like(scene(), colour)
+    spotted = np.where(mask()[..., None], scene(), plain)
+    pictures = [scene(), spotted, plain, spotted]
+    if is_cutout:
+        alphas = [mask(), 255 - mask(9), mask(), 0 * mask()]
+        pictures = [np.dstack(pair) for pair in zip(pictures, alphas, strict=True)]
     raw = ffmpeg("-i", written(tmp_path / "a.gif", pictures), "-f", "rawvideo", "-pix_fmt", "rgba", "-")
     opaque = [np.asarray(Image.fromarray(picture).convert("RGBA"))[..., 3] for picture in pictures]
     assert np.array_equal(np.frombuffer(raw, np.uint8).reshape(4, 64, 96, 4)[..., 3], opaque)
