@@ -14,6 +14,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import aiohttp
+import numpy as np
 import psutil
 
 import enhstream
@@ -35,9 +36,10 @@ def make_camera(path: Path) -> Path:
     return writer.finish()
 
 
-def measure(camera: Path, count: int) -> tuple[float, float, list[int]]:
+def measure(camera: Path, count: int, is_live: bool) -> tuple[float, float, list[int]]:
     """Seconds of CPU for a frame, mebibytes, and the frames that each camera showed in the same time."""
-    options = "--live --render blur --set capture.loop=true --set web.port=0 --set web.browser=false"
+    options = "--live " if is_live else "--set capture.window=1 "
+    options += "--render blur --set capture.loop=true --set web.port=0 --set web.browser=false"
     arguments = ["run", *["people"] * count, *["-i", str(camera)] * count, *options.split()]
     with psutil.Popen(
         [sys.executable, "-m", "enhstream", *arguments], stderr=subprocess.PIPE, text=True
@@ -53,31 +55,33 @@ async def _watch(address: str, run: psutil.Process) -> tuple[float, float, list[
     async def watch(number: int, console: str) -> None:
         async with session.ws_connect(f"{address.rsplit('/', 2)[0]}{console}frames") as frames:
             await frames.send_str("next")
-            async for _ in frames:
+            async for message in frames:
                 shown[number] += 1
+                newest[number] = int(re.search(rb'"index":([0-9]+)', message.data)[1])
                 await frames.send_str("next")
 
-    async def after(frames: int) -> float:
+    async def after(frames: int) -> tuple[float, int]:
         shown[:] = [0] * len(shown)
         while min(shown) < frames:
             await asyncio.sleep(0.05)
-        return sum(run.cpu_times()[:2])
+        return sum(run.cpu_times()[:2]), sum(newest)
 
     async with aiohttp.ClientSession() as session:
         tiles = await (await session.get(f"{address}state")).json()
-        shown = [0] * len(tiles)
+        shown, newest = [0] * len(tiles), [0] * len(tiles)
         watchers = [asyncio.create_task(watch(number, tile["console"])) for number, tile in enumerate(tiles)]
-        began = await after(WARM_UP_FRAMES)
-        seconds = await after(FRAMES) - began
+        seconds, frames = np.diff([await after(WARM_UP_FRAMES), await after(FRAMES)], axis=0)[0]
         for watcher in watchers:
             watcher.cancel()
-        return seconds / sum(shown), run.memory_info().rss / 2**20, shown
+        return seconds / frames, run.memory_info().rss / 2**20, shown
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         camera = make_camera(Path(folder, "camera.mp4"))
-        (seconds, few, _), (_, many, shown) = measure(camera, 2), measure(camera, MANY)
+        # On a busy machine, live frames would be dropped, and their decoding charged to the others.
+        seconds, _, _ = measure(camera, 2, is_live=False)
+        (_, few, _), (_, many, shown) = (measure(camera, count, is_live=True) for count in (2, MANY))
     rows = {
         "CPU time for a frame, with two cameras": f"{1000 * seconds:.1f} ms",
         "Cameras whose CPU time fits in two cores": int(2 / (RATE * seconds)),
