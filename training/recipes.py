@@ -18,7 +18,9 @@ RECIPES = {
     "stills": Recipe(Stills, looking_once, samples=304_000, encoder_rate=4e-4),
     "people": Recipe(People, finding_people, samples=992_000),
     "subject": Recipe(Subject, finding_the_subject, samples=896_000),
-    "tracker": Recipe(Tracker, following, samples=448_000, encoder_rate=5e-4, decoder_rate=2.5e-3),
+    "tracker": Recipe(
+        Tracker, following, samples=384_000, encoder_rate=5e-4, decoder_rate=2.5e-3, warm_up=0.007
+    ),
     "matte": Recipe(
         Matte, matting, samples=210_000, decoder_rate=6e-3, warm_up=0.0096, steady=0.4, loss=of_alphas
     ),

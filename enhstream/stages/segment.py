@@ -141,7 +141,8 @@ class Segment(Rehearsed):
     @property
     def prior_is_ours(self) -> bool:
         """Whether the layer `prior` is only our own guess, which a method may overrule."""
-        giver = next((stage for stage in reversed(self._above) if "prior" in stage.gives), None)
+        makers = (stage for stage in reversed(self._above) if "prior" in set(stage.gives) - stage.reads())
+        giver = next(makers, None)
         return isinstance(giver, Saliency) and not giver.model
 
     def prompter(self, frame: Frame) -> Prompter:

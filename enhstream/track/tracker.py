@@ -63,13 +63,16 @@ def begun(one: Object, image: np.ndarray, region: View, plane: np.ndarray, memor
     share, box = WHOLE.taken(plane, region, one.share.shape), region.box(plane > 0.5)
     if box is None:
         return one._replace(track=one.track._replace(memory=memory).missed(), share=0 * share, is_key=True)
-    view = around([box], image.shape, MARGIN)
-    picture = view.of(image, (_SIDE, _SIDE))
-    shot = Shot.of(view, picture)
-    own = view.taken(plane, region, shot.bins.shape)
-    _, keys = ours("tracker").run(None, shot.inputs([Track(view, own, own)], None))
-    track = Track(view, own, own, memory.prompted_with(Appearance(keys, shot.bins), own), one.track.velocity)
-    return one._replace(track=track, share=share, is_key=True, picture=(view, resized(picture, own.shape)))
+    # The whole picture shows what else there is, and how the object looks when it is sought everywhere.
+    near = around([box], image.shape, MARGIN)
+    for view in (WHOLE, near) if near != WHOLE and not memory.frames else (near,):
+        picture = view.of(image, (_SIDE, _SIDE))
+        shot = Shot.of(view, picture)
+        own = view.taken(plane, region, shot.bins.shape)
+        _, keys = ours("tracker").run(None, shot.inputs([Track(view, own, own)], None))
+        memory = memory.prompted_with(Appearance(keys, shot.bins), own)
+    track = Track(near, own, own, memory, one.track.velocity)
+    return one._replace(track=track, share=share, is_key=True, picture=(near, resized(picture, own.shape)))
 
 
 def delayed(one: Object, frames: int, shape: tuple[int, ...]) -> Object:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from enhstream.models.network import as_bytes
-from enhstream.models.stills import second_opinion
 from enhstream.models.subject import Keys, Query
 from enhstream.vision.change import brightening
 from enhstream.vision.history import History, Rates
@@ -43,9 +42,6 @@ class Unaided(NamedTuple):
         window = query.near()
         is_due = not moved or state.history.frames % _LOOK_AROUND == 0 or _stirs_outside(window, moved)
         chance, keys = _found(query) if is_due else _followed(query, window)
-        # Near things seem to move when the camera does, and a look around may take them.
-        if is_due and query.camera_moves and not moving_only:
-            chance = _checked(query, chance)
         return state.told(picture, chance, keys, moved, rates), chance
 
     def shown(
@@ -92,12 +88,3 @@ def _followed(query: Query, window: Window) -> tuple[np.ndarray, Keys]:
     if chance.max() <= 0.5 and window != query.whole:
         return _found(query)
     return chance, Keys.of(keys, chance[window])
-
-
-def _checked(query: Query, chance: np.ndarray) -> np.ndarray:
-    """The chance, lowered where the stills network disagrees. That has no past, so it cannot drift."""
-    if chance.max() <= 0.5:
-        return chance
-    window, chance = query._replace(rough=chance).near(1.5), chance.copy()
-    chance[window] = np.minimum(chance[window], second_opinion(query.image, chance, window)[0])
-    return chance

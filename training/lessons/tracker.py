@@ -11,16 +11,20 @@ from training import dice
 from training.data import Library
 from training.lessons import Lesson, Sample
 from training.scenes.camera import Camera
-from training.scenes.crowds import any_clip, backdrop
+from training.scenes.crowds import any_clip, backdrop, jumble, sitters, street
 from training.scenes.layers import Clip, chained, course
 from training.scenes.mistakes import spoiled
 
 SIDES = 144, 208
 LARGER_FROM = 0.78  # of the training. Small views teach the same in less time.
+HARDER_FROM = 0.375  # then come more cuts, longer absences and longer clips
 
 
 def following(library: Library, progress: float) -> Lesson:
-    clip, camera, side = any_clip(library), Camera(is_good=dice.chance(0.75)), SIDES[progress > LARGER_FROM]
+    is_hard = progress >= HARDER_FROM
+    is_restless = is_hard and dice.chance(0.22)
+    clip = dice.one_of({sitters: 45, street: 30, jumble: 25})(library) if is_restless else any_clip(library)
+    camera, side = Camera(is_good=dice.chance(0.75)), SIDES[progress > LARGER_FROM]
     time = -int(dice.ratio(3, 40)) * dice.chance(0.55)
     boxes = _boxes(clip, time)
     chosen = dice.rng.permutation([*boxes])[: dice.one_of({1: 60, 2: 33, 3: 7})].tolist()
@@ -59,13 +63,19 @@ def following(library: Library, progress: float) -> Lesson:
             velocity = (moved[:2] + moved[2:]) / 2
             tracks[number] = Track(shot.view, share, share, tracks[number].memory, velocity)
 
-    for _ in range(dice.one_of({5: 25, 9: 45, 14: 30})):
-        time, is_cut = time + 1, _surprised(library, clip, chosen)
+    for _ in range(6 if is_restless else dice.one_of({5: 25, 9: 45, 14: 30, 24: 14 * is_hard})):
+        time, is_cut = time + 1, _surprised(library, clip, chosen, 9 if is_restless else 1)
         tracks = [track.after_a_cut() for track in tracks] if is_cut else tracks
         seeks_afar = any(track.lost for track in tracks) and dice.chance(0.35)
+        if is_long_gone := is_hard and seeks_afar and dice.chance(0.5):
+            tracks = [_long_gone(track) if track.lost else track for track in tracks]
         old_view, old = shot.view, taken
         shot, taken, truths, indices = look([WHOLE] if seeks_afar else [track.reach for track in tracks])
-        before = None if is_cut else shot.view.taken(old, old_view, taken.shape, cv2.BORDER_REPLICATE)
+        before = (
+            None
+            if is_cut or (is_long_gone and dice.chance(0.5))
+            else shot.view.taken(old, old_view, taken.shape, cv2.BORDER_REPLICATE)
+        )
         reply = yield Sample(shot.inputs(tracks, before), [*map(as_bytes, truths)])
         seen = Appearance(reply.keys, shot.bins)
         for number, (truth, share) in enumerate(zip(truths, chance_of(reply.odds), strict=True)):
@@ -96,6 +106,12 @@ def _overlap(share: np.ndarray, truth: np.ndarray) -> float:
     return (np.minimum(share, truth).sum() + 10) / (np.maximum(share, truth).sum() + 10)
 
 
+def _long_gone(track: Track) -> Track:
+    for _ in range(10):
+        track = track.missed()
+    return track
+
+
 def _astray(share: np.ndarray, indices: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """The share with mistakes, or with a neighbour that has joined it."""
     neighbours = np.unique(indices[(indices > 0) & (share < 0.1)])
@@ -104,7 +120,7 @@ def _astray(share: np.ndarray, indices: np.ndarray, picture: np.ndarray) -> np.n
     return spoiled(share, picture)
 
 
-def _surprised(library: Library, clip: Clip, chosen: list[int]) -> bool:
+def _surprised(library: Library, clip: Clip, chosen: list[int], unrest: float) -> bool:
     """A thing may go, and come back elsewhere. True if the scene has cut, with everything in new places."""
 
     def displace(index: int, reach: float) -> None:
@@ -115,10 +131,10 @@ def _surprised(library: Library, clip: Clip, chosen: list[int]) -> bool:
         return False  # things that belong to their backdrop cannot leave it
     for index in chosen:
         layer = clip.layers[index]
-        if dice.chance(0.35 * (not layer.has_twin) if layer.is_away else 0.015):
+        if dice.chance(0.35 * (not layer.has_twin) if layer.is_away else 0.015 * unrest):
             layer.is_away = not layer.is_away
             displace(index, 0.4)
-    if any(clip.layers[index].has_twin for index in chosen) or not dice.chance(0.035):
+    if any(clip.layers[index].has_twin for index in chosen) or not dice.chance(0.035 * unrest):
         return False
     clip.layers[0] = backdrop(library) if dice.chance(0.6) else clip.layers[0]
     camera, zoom = clip.camera, dice.ratio(0.75, 1.3)

@@ -163,7 +163,7 @@ def obstacle(library: Library, place: complex, size: float) -> Layer:
         cover = cv2.convertScaleAbs(
             (leaves * (1 + 0.7 * dice.noise(cover.shape, 22)) - 150).clip(0), alpha=10
         )
-    picture = cv2.insertChannel(cover, dice.one_of(library.rooms)[40:140, 40:140].copy(), 3)
+    picture = cv2.insertChannel(cover, cv2.resize(dice.one_of(library.rooms)[40:140, 40:140], cover.shape), 3)
     path = course(place + size * dice.about(0.6), 4, velocity(size) * dice.chance(0.5))
     return Cutout([picture], [50 + 50j], 100, 100).layer(path, pose(size * dice.ratio(1, 2)), is_thing=False)
 
