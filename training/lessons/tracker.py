@@ -16,13 +16,11 @@ from training.scenes.layers import Clip, chained, course
 from training.scenes.mistakes import spoiled
 
 SIDES = 144, 208
-LARGER_FROM = 0.78  # of the training. Small views teach the same in less time.
-HARDER_FROM = 0.375  # then come more cuts, longer absences and longer clips
+LARGER_FROM = 0.85  # of the training. Small views teach the same in less time.
 
 
 def following(library: Library, progress: float) -> Lesson:
-    is_hard = progress >= HARDER_FROM
-    is_restless = is_hard and dice.chance(0.22)
+    is_restless = dice.chance(0.2)  # a short clip with many cuts and absences
     clip = dice.one_of({sitters: 45, street: 30, jumble: 25})(library) if is_restless else any_clip(library)
     camera, side = Camera(is_good=dice.chance(0.75)), SIDES[progress > LARGER_FROM]
     time = -int(dice.ratio(3, 40)) * dice.chance(0.55)
@@ -63,11 +61,11 @@ def following(library: Library, progress: float) -> Lesson:
             velocity = (moved[:2] + moved[2:]) / 2
             tracks[number] = Track(shot.view, share, share, tracks[number].memory, velocity)
 
-    for _ in range(6 if is_restless else dice.one_of({5: 25, 9: 45, 14: 30, 24: 14 * is_hard})):
+    for _ in range(6 if is_restless else dice.one_of({5: 25, 9: 45, 14: 30, 24: 14})):
         time, is_cut = time + 1, _surprised(library, clip, chosen, 9 if is_restless else 1)
         tracks = [track.after_a_cut() for track in tracks] if is_cut else tracks
         seeks_afar = any(track.lost for track in tracks) and dice.chance(0.35)
-        if is_long_gone := is_hard and seeks_afar and dice.chance(0.5):
+        if is_long_gone := seeks_afar and dice.chance(0.5):
             tracks = [_long_gone(track) if track.lost else track for track in tracks]
         old_view, old = shot.view, taken
         shot, taken, truths, indices = look([WHOLE] if seeks_afar else [track.reach for track in tracks])
