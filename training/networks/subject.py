@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from enhstream.models.subject import HINTS, KEY_SIZE, Sight
+from enhstream.models.subject import HINTS, KEY_SIZE, Query
 from training.networks.decoder import Decoder
 from training.networks.parts import (
     DEVIATION,
@@ -40,8 +40,8 @@ class Subject(Network):
         self.task = nn.Linear(5, 48)
 
     def example(self) -> dict[str, np.ndarray]:
-        sight = Sight(np.zeros((9, 9, 3), np.uint8), np.zeros((9, 9), np.float32))
-        return sight.inputs(sight.whole)
+        query = Query(np.zeros((9, 9, 3), np.uint8), np.zeros((9, 9), np.float32))
+        return query.inputs(query.whole)
 
     def exported(self, sample: dict[str, Tensor]) -> dict[str, Tensor]:
         answer = self(**{name: one[None] for name, one in sample.items()})
