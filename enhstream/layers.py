@@ -28,6 +28,8 @@ class Layer(NamedTuple):
     sets_working_size: bool = False
     twin: str = ""
     """That layer, or the image, at more bits. A stage that changes only the other removes this one."""
+    made_from: tuple[str, ...] = ()
+    """The stage that gives this layer reads those, but only while someone reads this one."""
 
     def fitted(self, array: np.ndarray, image: Shape, working: Collection[Shape] = ()) -> np.ndarray:
         """`array` as this layer. Raises ValueError with what it is and what was wanted.
@@ -68,6 +70,7 @@ LAYERS = {
     "seeds": Layer(np.signedinteger, "own"),
     "alpha": Layer(np.uint8, "input"),
     "mask": Layer(np.bool_, "input"),
+    "ids": Layer(np.unsignedinteger, "input", outdated_by="mask", made_from=("shares", "labels")),
     "picture": Layer(np.uint8, "own", ((), (3,), (4,))),
     "deep_image": Layer(np.uint16, "input", ((3,),), twin="image"),
     "deep_picture": Layer(np.uint16, "own", ((3,), (4,)), twin="picture"),

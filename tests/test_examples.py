@@ -29,7 +29,11 @@ def test_hand_tracking(tmp_path):
 
 @pytest.mark.parametrize(
     ("page", "example"),
-    [("writing-a-stage.md", "plugin/enhstream_grow.py"), ("python.md", "track_hands.py")],
+    [
+        ("writing-a-stage.md", "plugin/enhstream_grow.py"),
+        ("python.md", "track_hands.py"),
+        ("objects.md", "find_red.py"),
+    ],
 )
 def test_the_docs_show_the_examples_as_they_are(page, example):
     assert (ROOT / "examples" / example).read_text() in (ROOT / "docs" / page).read_text()

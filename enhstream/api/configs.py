@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from enhstream.api.objects import check_ids_survive, with_finder, with_output_for_each
 from enhstream.api.outputs import with_crop, with_outputs
 from enhstream.api.pictures import Pictures, is_picture
 from enhstream.api.privacy import with_room_hidden
@@ -82,6 +83,7 @@ def configure(
     settings: Mapping[str, Any] | Iterable[str] | None = None,
     render: str | None = None,
     crop: Mapping[str, Any] | None = None,
+    find: Any = None,
     **options: Any,
 ) -> Config:
     """`config` with other sources, other sinks and other parameters. Options that are None are not given."""
@@ -89,6 +91,8 @@ def configure(
     settings = settings if isinstance(settings, Mapping) else parse_settings(_listed(settings))
     if any(split_address(address)[0] == "saliency" for address in settings):
         config = _with_saliency(config)
+    if find:
+        config = with_finder(config, find)
     # The sinks for `outputs` depend on the style, and may have settings of their own.
     early = {entry.name for entry in (config.without_sinks() if outputs else config)}
     for address in (address for address in settings if split_address(address)[0] in early):
@@ -100,7 +104,10 @@ def configure(
     if render:
         config = _with_render(config, render)
     styled = {entry.name for entry in config if render or f"{entry.name}.style" in settings}
-    written, config = config, with_outputs(config, _listed(outputs), crop is not None) if outputs else config
+    written, format = config, str(options.get("format")).lower()
+    config = with_outputs(config, _listed(outputs), crop is not None, format) if outputs else config
+    if format == "yolo" and any(entry.kind == "yolo" for entry in config):
+        del options["format"]
     config = with_room_hidden(config, written, styled)
     if crop is not None:
         config = with_crop(config, dict(crop))
@@ -109,7 +116,8 @@ def configure(
     for name, value in options.items():
         if value is not None:
             config = _with_option(config, name, value)
-    return config
+    check_ids_survive(config)
+    return with_output_for_each(config)
 
 
 def with_keyword(config: Config, entries: Iterable[Entry], name: str, value: Any) -> Config:

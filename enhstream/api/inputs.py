@@ -1,7 +1,7 @@
 """Turn what Python callers hand over into prompts."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,17 @@ from enhstream.track.prompt import Prompt
 
 Points = Iterable[Sequence[float]]
 MaskLike = np.ndarray | str | os.PathLike[str]
+
+
+def as_prompts(objects: Mapping[str, Mapping[str, Any]] | Iterable[Prompt]) -> list[Prompt]:
+    """From each object's name with its `points`, `not_points`, `box`, `mask` or `kind`."""
+    given = [*objects.values()] if isinstance(objects, Mapping) else [*objects]
+    if not all(isinstance(one, Mapping if isinstance(objects, Mapping) else Prompt) for one in given):
+        raise UserError('objects are written as {"dog": {"points": [(x, y)]}}, or as a list of Prompts')
+    if not isinstance(objects, Mapping):
+        return given
+    blank: dict[str, Any] = {"points": (), "not_points": (), "box": None}
+    return [as_prompt(**{**blank, **marks, "object": name}) for name, marks in objects.items()]
 
 
 def as_prompt(points: Points, not_points: Points, box: Sequence[float] | None, **more: Any) -> Prompt:

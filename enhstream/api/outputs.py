@@ -13,10 +13,14 @@ from enhstream.stream.parameters import is_url
 from enhstream.stream.stage import Sink
 
 _TRANSPARENT = (".png", ".apng", ".webp", ".gif", ".tif", ".tiff", ".webm", ".mov")
+_LABELS = ("coco", "mot", "yolo")
+_ENDINGS = {".jsonl": "jsonl", ".coco.json": "coco", ".mot.txt": "mot", ".m3u8": "hls"}
 _PUBLISHED = ("rtsp", "rtsps", "rtmp", "rtmps", "srt")
 
 
-def with_outputs(config: Config, outputs: list[str], cutouts: bool = False) -> Config:
+def with_outputs(
+    config: Config, outputs: list[str], cutouts: bool = False, format: str | None = None
+) -> Config:
     """With `cutouts`, that is the style of every file, unless the config names one."""
     last = config.last
     old_sinks = {entry.kind: entry.values for entry in config}
@@ -31,12 +35,14 @@ def with_outputs(config: Config, outputs: list[str], cutouts: bool = False) -> C
         ):
             raise UserError(f"--output {host_only(output) if is_url(output) else output} is given twice")
         kind, values = _sink_for(output)
-        after = last.name
+        kind, after = "yolo" if kind == "folder" and format == "yolo" else kind, last.name
         is_paced = output == "camera" or (kind == "publish" and "live" not in config.source.values)
         if is_paced and "live" in config.source.cls.model_fields:
             config = config.with_values(config.source.name, {"live": True})
         if kind == "jsonl":
             config, after = _measured(config, undrawn)
+        elif kind in _LABELS:
+            config, after = _with_ids_received(config), undrawn
         elif render and not is_public(Entry(kind, kind, values)):
             # One branch for each style; and the page has its own, so that its buttons change nothing else.
             branch = style, _ = render.values.get("style", _style_for(output, kind, cutouts)), kind == "web"
@@ -105,6 +111,13 @@ def _measured(config: Config, name: str) -> tuple[Config, str]:
     return config, config.entries[-1].name
 
 
+def _with_ids_received(config: Config) -> Config:
+    source = config.source
+    if source.kind != "receive" or any("ids" in entry.build().gives for entry in config):
+        return config
+    return config.with_values(source.name, {"layers": [*source.values.get("layers", ()), "ids"]})
+
+
 def _sink_for(output: str) -> tuple[str, dict[str, Any]]:
     if output in ("web", "-"):
         return "web" if output == "web" else "stdout", {}
@@ -119,6 +132,7 @@ def _sink_for(output: str) -> tuple[str, dict[str, Any]]:
         raise UserError(f"--output cannot be a {scheme}:// address, only {', '.join(_PUBLISHED)}, tcp or ipc")
     if output.endswith(("/", os.sep)) or os.path.isdir(output):
         return "folder", {"path": output}
-    return {".jsonl": "jsonl", ".m3u8": "hls"}.get(os.path.splitext(output)[1].lower(), "file"), {
-        "path": output
-    }
+    kind = next((kind for ending, kind in _ENDINGS.items() if output.lower().endswith(ending)), "file")
+    if kind == "file" and output.lower().endswith((".json", ".txt")):
+        raise UserError(f"--output {output}: for labels, end the name in .coco.json, .mot.txt or .jsonl")
+    return kind, {"path": output}

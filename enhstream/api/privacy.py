@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from enhstream.errors import UserError
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry, free_name
 from enhstream.stream.stage import Sink
 
 HIDING_STYLES = ("blur", "replace", "mask")
-"""The first is the default."""
+"""They hide the room, and the first is the default. `hide` does the opposite."""
 
 
 def is_public(entry: Entry) -> bool:
@@ -36,6 +37,11 @@ def _render_for(sink: Entry, written: Config, styled: Collection[str]) -> Entry:
     assert render
     style = render.values.get("style")
     is_fit = style in HIDING_STYLES or (style and (own or render.name in styled))
+    if style == "hide" and not is_fit:
+        raise UserError(
+            f"the config hides the subject, but the output '{sink.name}' hides the room unless it is given a "
+            "style. Choose one: --render hide, --render blur, or --render mask to hide both"
+        )
     return render if is_fit else render.changed({"style": HIDING_STYLES[0]})
 
 

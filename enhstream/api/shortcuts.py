@@ -1,19 +1,19 @@
 """One-call ways to read a file and to segment a picture."""
 
 import os
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
 from enhstream.api import configs
-from enhstream.api.inputs import MaskLike, Points, as_prompt
+from enhstream.api.inputs import MaskLike, Points, as_prompt, as_prompts
 from enhstream.api.pictures import PictureLike, as_frame
 from enhstream.errors import UserError
 from enhstream.stream.entry import Entry
 from enhstream.stream.frame import End, Frame, Stream
 from enhstream.stream.stage import Source
 from enhstream.stream.walker import Walker
-from enhstream.track.prompt import NO_PROMPTS, takes_prompts
+from enhstream.track.prompt import NO_PROMPTS, Prompt, check_names, takes_prompts
 
 
 def read(source: str | os.PathLike[str], **options: Any) -> Generator[Frame]:
@@ -46,6 +46,7 @@ def segment(
     points: Points = (),
     not_points: Points = (),
     first_mask: MaskLike | None = None,
+    objects: Mapping[str, Mapping[str, Any]] | Iterable[Prompt] = (),
     render: str | None = None,
     settings: Mapping[str, Any] | None = None,
     **parameters: Any,
@@ -54,7 +55,9 @@ def segment(
 
     `method` names a shipped config. Each of `parameters` goes to the `segment` stage if it has that one, and
     else to the one stage that does, as `size` goes to `resize`; `settings` name their stage. The result has
-    `mask` and `alpha`, and with a `render` style a `picture`.
+    `mask`, `alpha` and `objects`, and with a `render` style a `picture`.
+
+    `objects` chooses several, as in `{"dog": {"points": [(40, 30)]}, "cat": {"box": (5, 5, 20, 20)}}`.
 
     >>> import numpy as np
     >>> picture = np.zeros((40, 60, 3), np.uint8)
@@ -68,7 +71,9 @@ def segment(
         own = "segment" in config and name in config["segment"].cls.model_fields
         config = configs.with_keyword(config, [config["segment"]] if own else config.trunk(), name, value)
     frame = _only_frame(picture) if isinstance(picture, str | os.PathLike) else as_frame(picture)
-    requests = as_prompt(points, not_points, box, mask=first_mask).requests()
+    prompts = [as_prompt(points, not_points, box, mask=first_mask), *as_prompts(objects)]
+    check_names(prompts := [one for prompt in prompts for one in prompt.loaded()])
+    requests = [request for prompt in prompts for request in prompt.requests()]
     walker = Walker(config, config.feeding(last))
     if requests and not takes_prompts(node.stage for node in walker.nodes.values()):
         raise UserError(NO_PROMPTS)

@@ -25,7 +25,10 @@ def evaluate(
     dataset: Annotated[Path, Argument(metavar="DATASET", help=DATASET)],
     settings: Settings = None,
     first_mask: Annotated[
-        bool, Option("--first-mask", help="Give each video's first true mask, and leave that frame out.")
+        bool,
+        Option(
+            "--first-mask", help="Give each video's or object's first true mask, and leave that frame out."
+        ),
     ] = False,
     box: Annotated[bool, Option("--box", help="Give the box around the first true mask.")] = False,
     clicks: Annotated[
@@ -115,6 +118,11 @@ def _clicks_table(names: list[str], each: list[dict[str, Any]]) -> str:
     return "\n".join((*lines, f"Mean IoU of {each[0]['targets']} targets."))
 
 
+def _of_objects(whole: dict[str, Any]) -> str:
+    figures = f"J {whole['j']:.3f}, F {whole['f']:.3f}, changes of id {whole['id_changes']}"
+    return f"Over {len(whole['objects'])} objects: {figures}."
+
+
 def _print_comparison(comparison: Comparison) -> None:
     width = max(map(len, comparison.names))
     print(f"{'':{width}}    IoU  boundary F  ms a frame  against the first  better / worse")
@@ -124,6 +132,8 @@ def _print_comparison(comparison: Comparison) -> None:
         against = f"  {gain!s:>17}  {better:6} / {worse}" * (number > 0)
         figures = f"{row['iou']:.3f}  {row['boundary_f']:10.3f}  {row['ms_per_frame']:10.1f}"
         print(f"{row['config']:{width}}  {figures}{against}")
+    for row in (row for row in comparison.summary()["configs"] if "objects" in row):
+        print(f"{row['config']:{width}}  {_of_objects(row)}")
     print("Differences are paired, item by item, with their 95% intervals.")
 
 
@@ -149,6 +159,12 @@ def _print_table(result: Evaluation) -> None:
     figures = (whole[key] for key in ("frames", "iou", "worst_frame_iou", "boundary_f", "flicker"))
     add(f"mean of {whole['items']}", *figures, ms=whole["ms_per_frame"])
     Console(markup=False, emoji=False).print(table)
+    if objects := result.objects():
+        columns = (Column(text, justify="right") for text in ("object", "J", "F", "changes of id"))
+        table = Table("", *columns, box=SIMPLE_HEAD, show_edge=False)
+        for name, one in objects * (len(objects) <= 3 * LISTED):
+            table.add_row(name, str(one.id), f"{one.j:.3f}", f"{one.f:.3f}", str(one.id_changes))
+        Console(markup=False, emoji=False).print("", table if table.rows else "", _of_objects(whole))
     given = f", given the {result.hint.replace('_', ' ')}" if result.hint else ""
     print(f"Scored by {PROTOCOLS[result.protocol]}{given}.")
     if empty := whole["empty_frames"]:

@@ -15,7 +15,10 @@ from enhstream.errors import UserError
 SOURCES = (
     "A video, a still, a folder, camera[:N or :NAME], an rtsp:// or http:// URL, - (standard input) or demo."
 )
-SINKS = "A video or picture file, a folder/, NAME.jsonl, tcp://HOST:PORT, web, camera or - (Y4M). Repeatable."
+SINKS = (
+    "A video or picture file, a folder/, NAME.jsonl, NAME.coco.json, NAME.mot.txt, tcp://HOST:PORT, web, "
+    "camera or - (Y4M). With {object} in its path, one for each object. Repeatable."
+)
 
 ConfigName = Annotated[str, Argument(metavar="CONFIG", help="A YAML file, or the name of a shipped config.")]
 Inputs = Annotated[
@@ -26,7 +29,8 @@ Settings = Annotated[
     list[str] | None, Option("--set", metavar="STAGE.PARAM=VALUE", help="Change a parameter. Repeatable.")
 ]
 Render = Annotated[
-    str | None, Option(metavar="STYLE", help="mask, overlay, cutout, blur, replace, labels or confidence.")
+    str | None,
+    Option(metavar="STYLE", help="mask, overlay, cutout, blur, replace, hide, ids, labels or confidence."),
 ]
 Live = Annotated[bool, Option("--live", help="Play a file at camera pace, and treat it as a camera.")]
 Sequence = Annotated[bool, Option("--sequence", help="A folder is the frames of one video.")]
@@ -58,10 +62,15 @@ Objects = Annotated[
     list[str] | None,
     Option(metavar="[FRAME:]FILE", help="An indexed picture: each value but 0 is an object."),
 ]
+Find = Annotated[
+    list[str] | None,
+    Option(metavar="CLASS", help="Each person, car… gets an object as it appears. Repeatable."),
+]
 Format = Annotated[
     str | None,
     Option(
-        metavar="KIND", help="In a folder: png, webp, jpg or tiff; for videos also mp4, mov, mkv or webm."
+        metavar="KIND",
+        help="In a folder: png, webp, jpg, tiff or yolo; for videos also mp4, mov, mkv or webm.",
     ),
 ]
 Crop = Annotated[str | None, Option(metavar="MARGIN", help="Crop to the subject, with a margin such as 5%.")]
@@ -92,6 +101,7 @@ def _run(
     point: Points = None,
     not_point: NotPoints = None,
     objects: Objects = None,
+    find: Find = None,
     format: Format = None,
     crop: Crop = None,
     canvas: Canvas = None,
@@ -106,6 +116,7 @@ def _run(
     masks = [f":{first_mask}"] * bool(first_mask) + (mask or [])
     texts = {"point": point, "not-point": not_point, "box": box, "mask": masks, "objects": objects}
     options["choices"] = parse_choices({option: given or [] for option, given in texts.items()}, sys.argv)
+    options["find"] = find
     options |= {"render": render, "live": live, "sequence": sequence, "crop": _crop(crop, canvas)}
     options |= {"start": start, "format": format, "overwrite": overwrite, "skip_existing": skip_existing}
     given = {name: value for name, value in options.items() if value}  # a flag left out changes nothing

@@ -1,5 +1,6 @@
 """Pictures in which each pixel holds its object's number, as DAVIS has them."""
 
+import io
 import os
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from enhstream.errors import UserError
+from enhstream.media.files import write_whole
 
 _UNLABELLED = 255
 
@@ -18,6 +20,32 @@ PALETTE = np.array(
     np.uint8,
 )
 """256×3: each number's colour in PASCAL VOC and DAVIS."""
+
+
+def as_picture(numbers: np.ndarray) -> np.ndarray:
+    """H×W numbers as grey bytes; or if one is above 254, as red + 256 × green, as COCO's panoptic files are.
+
+    >>> as_picture(np.array([[0, 7]])).tolist(), as_picture(np.array([[300]])).tolist()
+    ([[0, 7]], [[[44, 1, 0]]])
+    """
+    if numbers.max() < _UNLABELLED:
+        return numbers.astype(np.uint8)
+    return np.dstack([numbers & 255, numbers >> 8, 0 * numbers]).astype(np.uint8)
+
+
+def from_picture(picture: np.ndarray) -> np.ndarray:
+    """The inverse of `as_picture`, as uint16."""
+    numbers = picture.astype(np.uint16)
+    return numbers if picture.ndim == 2 else numbers[..., 0] | numbers[..., 1] << 8
+
+
+def write_objects(path: Path, picture: np.ndarray, overwrite: bool = False) -> None:
+    """Store what `as_picture` gives as a PNG with DAVIS's palette; or beyond that, in 16-bit grey."""
+    stored = Image.fromarray(picture if picture.ndim == 2 else from_picture(picture))
+    if picture.ndim == 2:
+        stored.putpalette(PALETTE.tobytes())
+    stored.save(file := io.BytesIO(), "png", compress_level=1)
+    write_whole(path, file.getvalue(), overwrite)
 
 
 def read_objects(path: str | os.PathLike[str]) -> np.ndarray:

@@ -4,11 +4,12 @@ import csv
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from enhstream.offline.datasets import Item
+from enhstream.offline.identities import ObjectScore
 from enhstream.offline.labelled import Hint
 from enhstream.offline.pool import Advance, open_pool
 from enhstream.offline.previews import save_sheet
@@ -60,11 +61,29 @@ class Evaluation:
             "frames": sum(score.frames for score in self.scores),
             "protocol": self.protocol,
             "given": self.hint,
+        } | self._of_objects()
+
+    def objects(self) -> list[tuple[str, ObjectScore]]:
+        """Each with its item's name, if any masks number several. An item with one thing is then one."""
+        return [
+            (score.name, one)
+            for score in self.scores
+            for one in score.objects or [ObjectScore(1, score.iou, score.boundary_f)]
+        ] * any(score.objects for score in self.scores)
+
+    def _of_objects(self) -> dict[str, Any]:
+        if not (objects := self.objects()):
+            return {}
+        return {
+            "j": mean(one.j for _, one in objects),
+            "f": mean(one.f for _, one in objects),
+            "id_changes": sum(one.id_changes for _, one in objects),
+            "objects": [{"item": name, **asdict(one)} for name, one in objects],
         }
 
     def save_csv(self, path: Path) -> None:
         with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
-            writer = csv.writer(file)
+            writer, has_objects = csv.writer(file), bool(self.objects())
             writer.writerow(
                 (
                     "name",
@@ -75,6 +94,7 @@ class Evaluation:
                     "ms_per_frame",
                     "worst_frame_iou",
                     "clean_empty_frames",
+                    *(("j", "f", "id_changes") if has_objects else ()),
                 )
             )
             for score in self.scores:
@@ -86,9 +106,15 @@ class Evaluation:
                     score.worst,
                     mean(score.clean),
                 )
-                writer.writerow(
-                    (as_cell(score.name), score.frames, *("" if f is None else f"{f:.6f}" for f in figures))
-                )
+                cells = ["" if figure is None else f"{figure:.6f}" for figure in figures]
+                if has_objects:
+                    own = Evaluation([score])._of_objects()
+                    cells += (
+                        [f"{own['j']:.6f}", f"{own['f']:.6f}", own["id_changes"]]
+                        if own
+                        else [*cells[:2], "0"]
+                    )
+                writer.writerow((as_cell(score.name), score.frames, *cells))
 
     def save_sheet(self, path: Path) -> None:
         worst = sorted(self.scores, key=lambda score: score.iou)[:WORST]

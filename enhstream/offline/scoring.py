@@ -11,9 +11,11 @@ import numpy as np
 
 from enhstream.errors import UserError
 from enhstream.media.picture import resize, size_of
+from enhstream.objects import Owners
 from enhstream.offline import metrics
 from enhstream.offline.cache import cache_for
 from enhstream.offline.datasets import Item
+from enhstream.offline.identities import ObjectScore, Tally
 from enhstream.offline.labelled import Hint, Labelled, read_labelled, reread
 from enhstream.offline.pool import chunks
 from enhstream.offline.portable import portable
@@ -49,6 +51,8 @@ class Score:
     """The lowest IoU of a frame."""
     clean: tuple[bool, ...] = ()
     """For each frame whose true mask is empty, whether next to nothing was marked."""
+    objects: tuple[ObjectScore, ...] = ()
+    """Where the masks number several. The other figures are of all together."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class Scorer:
             )
 
             def prepared(item: Item) -> Iterator[Labelled]:  # opens and reads nothing until it is iterated
-                yield from _through(head(), read_labelled(item, self.hint))
+                yield from _through(head(), read_labelled(item, self.hint, self.protocol == "standard"))
 
             kept, tail = (
                 cache_for(*self.cache),
@@ -84,9 +88,14 @@ class Scorer:
     def _score(self, item: Item, results: Iterable[Labelled]) -> Score:
         ious: list[float] = []
         outlines, flickers, times, clean = [], [], [], []
-        before, picture = None, None
+        before, picture, tally, starts = None, None, Tally(), dict[int, int]()
         for index, (_, (frame, *_), truth) in enumerate(results):
             times.append(sum(frame.info["ms"].values()))
+            if truth is not None and truth.dtype != bool:
+                tally.add(index, Owners(frame.layers).ids if "ids" in frame else frame.mask, truth)
+                new = np.unique(truth[truth > 0]).tolist() if self.hint else []
+                starts = dict.fromkeys(new, index + (self.hint == "first_mask")) | starts
+                truth = truth > 0
             if truth is None or (index == 0 and self.hint == "first_mask"):
                 before = None  # flicker is between neighbours
                 continue
@@ -104,7 +113,8 @@ class Scorer:
             ious.append(iou)
             before = mask, truth
         figures = statistics.fmean(ious), mean(outlines), mean(flickers), statistics.median(times)
-        return Score(item.name, len(ious), *figures, picture, min(ious), tuple(clean))
+        objects = tally.scores(starts, self.outlines or bool(self.previews))
+        return Score(item.name, len(ious), *figures, picture, min(ious), tuple(clean), objects)
 
     def _masks(self, frame: Frame, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.protocol == "standard":

@@ -8,16 +8,16 @@ from pydantic import Field
 
 from enhstream.errors import UserError
 from enhstream.graph.density import color_bins, color_density, color_log_odds
+from enhstream.stages.owners import shared_ids
 from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.resize import working_picture
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.stage import ADDED
 from enhstream.vision import tracks
 from enhstream.vision.blobs import border
+from enhstream.vision.parts import Parts
 from enhstream.vision.resample import warped
-
-_LEAST_LIKENESS = 0.12
-_HIGHEST_ID = 65_535
+from enhstream.vision.seams import owners_by_share
 
 
 class Align(Rehearsed):
@@ -25,10 +25,11 @@ class Align(Rehearsed):
 
     The two sides of `scores` are swapped when overlap and colour say that they have changed places, unless a
     `prior` has oriented them. Each separate part of the foreground then gets a lasting id in `labels`, where
-    0 is the background. Without `scores`, k-way `labels` are renumbered by assignment.
+    0 is the background, and parts that were once separate keep theirs while they touch. With `shares`, the
+    ids are the objects' own. Without `scores`, k-way `labels` are renumbered by assignment.
     """
 
-    wants = ("labels", "small", "prior", "flow")
+    wants = ("labels", "small", "prior", "flow", "shares")
     gives = ("labels",)
     changes = ("scores",)
     only_gives = True
@@ -47,7 +48,7 @@ class Align(Rehearsed):
 
     _labels: np.ndarray | None = None
     _known: dict[int, tracks.Region] = {}
-    _last_id: int = 0
+    _parts: Parts = Parts()
     _colours: np.ndarray | None = None
     _doubted: int = 0
     _still: bool = False
@@ -57,15 +58,20 @@ class Align(Rehearsed):
             raise UserError("it needs the layer 'scores' or 'labels'. Put 'segment' above it.")
 
     def begin(self, stream: Stream) -> None:
-        self._last_id, self._still = 0, stream.still
+        self._parts, self._still = Parts(), stream.still
 
     def reset(self) -> None:
         self._labels, self._known, self._colours, self._doubted = None, {}, None, 0
+        self._parts = Parts(self._parts.last_id)  # an id is not used again
 
     def process(self, frame: Frame) -> Frame:
         if "scores" in frame and ("prior" in frame or self._still) and not self.is_read("labels"):
             self.reset()
             return frame  # the sides need no orienting, and the parts no ids
+        if "scores" in frame and "shares" in frame:
+            self.reset()
+            subject = frame["scores"] > 0.5
+            return frame.with_layers(labels=owners_by_share(frame["shares"], shared_ids(frame), subject))
         found = frame["scores" if "scores" in frame else "labels"]
         if self._still:  # nothing came before, and nothing follows
             return frame.with_layers(
@@ -78,12 +84,12 @@ class Align(Rehearsed):
             None if self._labels is None else warped(self._labels, frame.layers.get("flow"), labels=True)
         )
         if "scores" not in frame:
-            return frame.with_layers(labels=self._renumber(found, picture, previous, parts=False))
+            return frame.with_layers(labels=self._renumber(found, picture, previous))
         scores = found if "prior" in frame else self._orient(found, picture, previous)
-        return frame.with_layers(
-            scores=scores,
-            labels=self._renumber(_parts(scores, self.most_parts), picture, previous, parts=True),
-        )
+        pieces = _parts(scores, self.most_parts)
+        self._parts = self._parts.after(pieces, picture, previous, self.patience, self.most_parts)
+        self._labels = self._parts.labels
+        return frame.with_layers(scores=scores, labels=self._labels)  # type: ignore[arg-type]
 
     def _orient(self, scores: np.ndarray, picture: np.ndarray, previous: np.ndarray | None) -> np.ndarray:
         mask = scores > 0.5
@@ -105,20 +111,13 @@ class Align(Rehearsed):
         self._colours = colours if self._colours is None else 0.9 * self._colours + 0.1 * colours
         return 1 - scores if swap else scores
 
-    def _renumber(
-        self, labels: np.ndarray, picture: np.ndarray, previous: np.ndarray | None, parts: bool
-    ) -> np.ndarray:
-        now = tracks.regions(labels, picture, first=int(parts))
-        numbers = {}
-        if previous is not None:
-            least = _LEAST_LIKENESS if len(now) + len(self._known) <= self.most_parts else 0
-            numbers = tracks.match(now, self._known, labels, previous, least if parts else None)
-        # A part's id is not used again, while k-way labels stay below k.
+    def _renumber(self, labels: np.ndarray, picture: np.ndarray, previous: np.ndarray | None) -> np.ndarray:
+        """K-way labels, which stay below k."""
+        now = tracks.regions(labels, picture)
+        numbers = {} if previous is None else tracks.match(now, self._known, labels, previous, None)
         free = (n for n in itertools.count() if n not in numbers.values())
         for label in (label for label in now if label not in numbers):
-            if parts:
-                self._last_id = self._last_id % _HIGHEST_ID + 1
-            numbers[label] = self._last_id if parts else next(free)
+            numbers[label] = next(free)
         self._known = tracks.aged(self._known, self.patience) | {numbers[n]: now[n] for n in now}
         table = np.zeros(int(labels.max()) + 1, np.uint16)
         table[list(numbers)] = list(numbers.values())

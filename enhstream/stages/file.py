@@ -11,6 +11,7 @@ from enhstream.media.animation import AnimationWriter, check_length
 from enhstream.media.depth import Deep
 from enhstream.media.encodings import ANIMATIONS, DEEP_PICTURES, MUXERS, PICTURES, Codec, Encoding, Preset
 from enhstream.media.files import check_target
+from enhstream.media.indexed import write_objects
 from enhstream.media.writer import VideoWriter, write_picture
 from enhstream.stages.deep import DEEP_LAYERS, deep_picture
 from enhstream.stream.frame import End, Frame, Stream
@@ -84,10 +85,15 @@ class File(Sink):
     def end(self, end: End) -> None:
         video, picture, self._video, self._picture = self._video, self._picture, None, None
         if picture is not None and (end.complete or (self._stream and self._stream.still)):
-            dpi = self._stream.dpi if self._stream else None
-            write_picture(self._target(), picture.picture, self.overwrite, dpi, self._deep(picture))
+            self._write_picture(picture)
         if video and (kept := video.finish(end.complete, self.overwrite)) != self._target():
             log.warning("stopped early; the frames so far are in %s", kept)
+
+    def _write_picture(self, frame: Frame) -> None:
+        if self.path.suffix.lower() == ".png" and frame.info.get("rendered") == "ids":
+            return write_objects(self._target(), frame.picture, self.overwrite)
+        dpi = self._stream.dpi if self._stream else None
+        write_picture(self._target(), frame.picture, self.overwrite, dpi, self._deep(frame))
 
     def _start_video(self, first: Frame) -> VideoWriter | AnimationWriter:
         stream = self._stream or Stream()

@@ -11,6 +11,7 @@ from enhstream.errors import UserError
 from enhstream.media.encodings import DEEP_PICTURES
 from enhstream.media.files import LONGEST_NAME, check_folder, check_target, same_file, shortened
 from enhstream.media.folders import list_pictures
+from enhstream.media.indexed import write_objects
 from enhstream.media.transparency import flatten
 from enhstream.media.writer import write_picture
 from enhstream.stages.deep import DEEP_LAYERS, deep_picture
@@ -66,11 +67,7 @@ class Folder(Sink):
     def process(self, frame: Frame) -> Frame:
         path = self.target(self._stream.name if self._stream.still else f"{self._written:05d}")
         if not (self.skip_existing and path.is_file()):
-            is_flattened = self.format == "jpg" and frame.picture.shape[2:] == (4,)
-            picture = flatten(frame.picture, (255, 255, 255)) if is_flattened else frame.picture
-            write_picture(
-                path, picture, self.overwrite, self._stream.dpi, deep_picture(frame) if self.wants else None
-            )
+            self._write(path, frame)
             if self._stream.still and path.stem != self._stream.name:
                 log.warning("the name of %s was shortened to fit", path)
         self._written += 1
@@ -81,6 +78,15 @@ class Folder(Sink):
             older = [path for path in self._numbered() if int(path.stem) >= self._written]
             if older:
                 log.warning("%s and %d more are left from an earlier run", older[0], len(older) - 1)
+
+    def _write(self, path: Path, frame: Frame) -> None:
+        if self.format == "png" and frame.info.get("rendered") == "ids":
+            return write_objects(path, frame.picture, self.overwrite)
+        is_flattened = self.format == "jpg" and frame.picture.shape[2:] == (4,)
+        picture = flatten(frame.picture, (255, 255, 255)) if is_flattened else frame.picture
+        write_picture(
+            path, picture, self.overwrite, self._stream.dpi, deep_picture(frame) if self.wants else None
+        )
 
     def _folder(self) -> Path:
         return self.path.expanduser()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from pydantic import Field, PrivateAttr
 
 from enhstream.errors import UserError
@@ -67,7 +68,7 @@ class Receive(Source):
                     f"{self.address} sends a picture that may show the room. Start the sender with "
                     f"--render {self.styles[0]}, or add --set receive.styles=null to take it as it is"
                 )
-            yield message
+            yield _with_whole_ids(message) if isinstance(message, Frame) and "ids" in message else message
 
     def close(self) -> None:
         self._subscriber.close()
@@ -76,3 +77,10 @@ class Receive(Source):
 
     def _endpoint(self) -> Endpoint:
         return Endpoint.checked(self.address, self.keys, self.insecure, "receive")
+
+
+def _with_whole_ids(frame: Frame) -> Frame:
+    ids, high = frame["ids"].astype(np.uint16), frame.layers.get("ids_high")
+    if high is not None and high.shape == ids.shape:
+        ids |= high.astype(np.uint16) << 8
+    return frame.only(frame.layers.keys() - {"ids_high"}).with_layers(ids=ids)

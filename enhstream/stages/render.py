@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 from pydantic import Field, field_validator
 
+from enhstream.media.indexed import as_picture
+from enhstream.objects import Owners, names_in
 from enhstream.stages.deep import deep_drawing
 from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stream.config import Config
@@ -17,12 +19,15 @@ from enhstream.stream.entry import Entry
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.runner import Runner
 from enhstream.stream.sides import SideSource
-from enhstream.vision import composite
+from enhstream.track.prompt import SUBJECT
+from enhstream.vision import composite, hiding
+from enhstream.vision.captions import TINT, with_captions
 from enhstream.vision.resample import nearest, resized
 
 _NAMED = {"black": "#000000", "white": "#ffffff", "grey": "#808080", "gray": "#808080"}
 _NAMED |= {"red": "#e02020", "green": "#00b140", "blue": "#0047bb"}  # the usual chroma keys
-_TINT = (0, 230, 160)
+_HIDDEN_FOR = 6
+"""Frames for which `hide` keeps a place covered, in case the mask has only dropped out."""
 # Hues a golden angle apart, so that neighbouring numbers differ most; 0 is dark.
 _HUES = np.array([[(n * 69 % 180, 190, 255 if n else 0) for n in range(256)]], np.uint8)
 _PALETTE = cv2.cvtColor(_HUES, cv2.COLOR_HSV2RGB)[0]
@@ -39,12 +44,20 @@ class Render(Rehearsed):
     only_gives = True
     rehearsals = ({"style": "overlay"}, {"style": "cutout"})
 
-    style: Literal["mask", "overlay", "cutout", "blur", "replace", "labels", "confidence"] = Field(
-        "overlay", description="What to draw. Left out, an output that can be transparent gets `cutout`."
+    style: Literal["mask", "overlay", "cutout", "blur", "replace", "hide", "ids", "labels", "confidence"] = (
+        Field(
+            "overlay", description="What to draw. Left out, an output that can be transparent gets `cutout`."
+        )
     )
     tint: float = Field(0.4, ge=0, le=1, description="How strongly `overlay` colours the subject.")
     blur: float = Field(
         0.02, ge=0.005, le=0.1, description="The radius of `blur`, as a share of the picture."
+    )
+    margin: float = Field(
+        0.015,
+        ge=0,
+        le=0.2,
+        description="How far beyond the subject `hide` reaches, as a share of the picture.",
     )
     background: str = Field(
         "green",
@@ -53,6 +66,7 @@ class Render(Rehearsed):
 
     _live: bool = False
     _file: SideSource | None = None
+    _hidden: tuple[np.ndarray, ...] = ()
     # The last backdrop, as it came and at the frame's size.
     _fitted: tuple[np.ndarray, np.ndarray] | None = None
 
@@ -69,17 +83,25 @@ class Render(Rehearsed):
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return {"labels": ("labels",), "confidence": ("scores",), "mask": ("mask",)}.get(
-            self.style, ("alpha",)
-        )
+        return {
+            "labels": ("labels",),
+            "confidence": ("scores",),
+            "mask": ("mask",),
+            "ids": ("ids", "mask"),
+        }.get(self.style, ("alpha",))
 
     @property
     def wants(self) -> tuple[str, ...]:
-        return ("confidence",) if self.style == "confidence" else ("deep_image",)
+        return {"confidence": ("confidence",), "overlay": ("ids", "shares")}.get(self.style, ("deep_image",))
+
+    def reads_among(self, given: frozenset[str]) -> frozenset[str]:
+        # An overlay names chosen objects only, and whoever reads their `shares` is given `ids` too.
+        return self.reads() - {"ids"} if self.style == "overlay" else self.reads()
 
     @property
     def idle(self) -> tuple[str, ...]:
-        return tuple(name for name, style in (("tint", "overlay"), ("blur", "blur")) if style != self.style)
+        styles = {"tint": "overlay", "blur": "blur", "margin": "hide"}
+        return tuple(name for name, style in styles.items() if style != self.style)
 
     @property
     def draws_transparency(self) -> bool:
@@ -91,6 +113,9 @@ class Render(Rehearsed):
 
     def begin(self, stream: Stream) -> None:
         self._live = stream.live
+
+    def reset(self) -> None:
+        self._hidden = ()
 
     def close(self) -> None:
         if self._file:
@@ -106,8 +131,16 @@ class Render(Rehearsed):
         match self.style:
             case "mask":
                 return frame.mask.astype(np.uint8) * np.uint8(255)
+            case "overlay" if _has_names(frame):
+                return with_captions(image, frame.objects, self.tint)
             case "overlay":
-                return composite.tinted(image, frame.alpha, _TINT, self.tint)
+                return composite.tinted(image, frame.alpha, TINT, self.tint)
+            case "hide":
+                now = hiding.traces(frame.alpha)
+                self._hidden = (now, *(one for one in self._hidden if one.shape == now.shape))[:_HIDDEN_FOR]
+                return hiding.pixelated(image, np.logical_or.reduce(self._hidden), self.margin)
+            case "ids":
+                return as_picture(Owners(frame.layers).ids)
             case "cutout":
                 return composite.cut_out(image, frame.alpha)
             case "blur":
@@ -143,6 +176,10 @@ class Render(Rehearsed):
         shown = self._file.at(time, self._live)
         assert shown
         return shown.image
+
+
+def _has_names(frame: Frame) -> bool:
+    return any(name != SUBJECT for name, _ in names_in(frame.info).values()) and "ids" in frame
 
 
 @lru_cache(maxsize=8)

@@ -22,7 +22,7 @@ from enhstream.stream.stage import Sink
 
 log = logging.getLogger("enhstream")
 
-_USUAL_LAYERS = ("picture", "mask", "opacity")
+_USUAL_LAYERS = ("picture", "mask", "ids", "opacity")
 
 
 class Send(Sink):
@@ -33,7 +33,7 @@ class Send(Sink):
     insecure: bool = Field(False, description="Listen beyond this machine without keys: anyone may watch.")
     layers: tuple[str, ...] | None = Field(
         None,
-        description="What to send; the default is the picture and the mask, where there are any. "
+        description="What to send; the default is the picture, the mask and the ids, where there are any. "
         "The camera's image goes too if `image` is listed or `picture` is not sent.",
     )
     lossless: bool = Field(
@@ -117,6 +117,9 @@ class Send(Sink):
         if not isinstance(message, Frame):
             return wire.encode(message)
         arrays = dict(message.layers)
+        if "ids" in arrays:  # a byte at a time, since only bytes go as PNG
+            high, arrays["ids"] = (arrays["ids"] >> 8).astype(np.uint8), arrays["ids"].astype(np.uint8)
+            arrays |= {"ids_high": high} if high.any() else {}
         if "picture" not in arrays or "image" in (self.layers or ()):
             arrays = {"image": message.image, **arrays}
         # Two hosts' clocks may differ, so the viewer is told how long the frame has taken here.

@@ -1,5 +1,6 @@
 """Which of a stage's layers anyone reads, so that the rest need not be made."""
 
+from enhstream.layers import LAYERS
 from enhstream.stream.config import Config
 from enhstream.stream.stage import Sink, Stage
 
@@ -17,7 +18,8 @@ def read_below(config: Config, name: str) -> frozenset[str]:
         for entry in children:
             further = below(entry.name, child := entry.build(), given)
             read |= frozenset() if is_spare(child, further) else child.reads_among(given)
-            read |= further
+            made = further.intersection(child.gives, LAYERS)
+            read |= further.union(*(LAYERS[layer].made_from for layer in made))
         return read
 
     *above, last = (entry.build() for entry in config.path_to(name))

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from enhstream.layers import BUILT_IN_INFO, read_only
+
+if TYPE_CHECKING:
+    from enhstream.objects import Object
 
 
 def jsonable(value: Any) -> Any:
@@ -129,6 +132,16 @@ class Frame:
     def alpha(self) -> np.ndarray:
         """H×W uint8: how much of each pixel the subject covers."""
         return self["alpha"]
+
+    @property
+    def objects(self) -> tuple[Object, ...]:
+        """Those in view, by id: each with its `id`, `name`, `kind`, `box`, `mask` and `alpha`.
+
+        A stage that reads them needs the layer `ids`.
+        """
+        from enhstream.objects import objects_in  # with OpenCV, which the runtime does without
+
+        return objects_in({**self.layers, "ids": self["ids"]}, self.info)
 
     @property
     def picture(self) -> np.ndarray:

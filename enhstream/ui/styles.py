@@ -9,7 +9,7 @@ from enhstream.stream.stage import Control, Stage
 AS_CONSOLE = "console"
 HIDING = (*HIDING_STYLES, "cutout")
 """A page can be transparent, as a camera cannot."""
-OFFERED = (*HIDING, "overlay", AS_CONSOLE)
+OFFERED = (*HIDING, "overlay", "hide", AS_CONSOLE)
 
 
 class Styles:
@@ -47,6 +47,8 @@ class Styles:
 
     def _hiding(self, frame: Frame) -> str:
         drawn = frame.info.get("rendered")
+        if drawn == "hide":
+            return "mask"  # a blurred room would show the subject
         # A plugin's picture is the user's own style, and where nothing is segmented there is no room to hide.
         is_own = not (drawn or self._is_remote) and ("picture" in frame.layers or "alpha" not in frame)
         return AS_CONSOLE if is_own or drawn in HIDING else HIDING[0]

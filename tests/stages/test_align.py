@@ -101,3 +101,49 @@ def test_with_two_ids_to_give_a_speck_and_a_jump_make_no_third():
     assert [int(one[24, 12]) for one in labels] == [1] * 5
     assert [int(one.max()) for one in labels] == [2, 2, 1, 2, 2]
     assert not labels[1][speck].any()
+
+
+def ids_of(paths, colours):
+    """In each frame, the id on most of what shows of each thing. The later ones are in front."""
+    frames = [
+        (painted(WALL, *zip(masks, colours, strict=True)), scored(np.any(masks, 0))[1]) for masks in paths
+    ]
+    return [
+        [int(np.bincount(frame["labels"][shown]).argmax()) if shown.sum() > 12 else None for shown in showing]
+        for frame, masks in zip(through(["align"], frames), paths, strict=True)
+        for showing in [[mask & ~np.any(masks[place + 1 :], 0) for place, mask in enumerate(masks)]]
+    ]
+
+
+@pytest.mark.parametrize("colours", [(RED, BLUE), (BLUE, BLUE)])
+@pytest.mark.parametrize("drop", [0, 7])
+def test_parts_keep_their_ids_while_they_touch_and_pass_behind(colours, drop):
+    paths = [(disc(x, 20, 7, SHAPE), disc(64 - x, 20 + drop, 6, SHAPE)) for x in np.arange(8, 57, 1.5)]
+    ids = ids_of(paths, colours)
+    is_clear = [colours[0] != colours[1] or (one & two).sum() < 40 for one, two in paths]
+    assert all(pair in ([1, 2], [None, 2]) for pair, clear in zip(ids, is_clear, strict=True) if clear)
+
+
+def test_three_that_come_to_stand_side_by_side_stay_three():
+    gaps = [*range(20, 12, -1), *[12] * 50]
+    paths = [
+        [disc(32 + side * gap, 24 + n // 8, 7, SHAPE) for side in (-1, 0, 1)] for n, gap in enumerate(gaps)
+    ]
+    ids = ids_of(paths, [BLUE] * 3)
+    assert sorted(ids[0]) == [1, 2, 3] and ids == [ids[0]] * len(gaps)
+
+
+def test_a_piece_that_breaks_off_for_a_moment_joins_again():
+    whole = disc(32, 24, 12, SHAPE)
+    broken = whole & (np.indices(SHAPE)[0] != 20)
+    last = through(["align"], map(scored, [whole] * 4 + [broken] * 5 + [whole]))[-1]
+    assert np.unique(last["labels"]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("colour", "id"), [(BLUE, 1), ((70, 60, 150), 2)])
+def test_only_the_same_thing_gets_a_lost_id(colour, id):
+    nobody, there = np.zeros(SHAPE, bool), disc(56, 24, 7, SHAPE)
+    assert (
+        ids_of([(there, nobody)] * 3 + [(nobody, nobody)] * 3 + [(nobody, there)], (BLUE, colour))[-1][1]
+        == id
+    )

@@ -173,6 +173,40 @@ def test_bad_messages_are_counted_and_the_stream_goes_on(address, caplog):
     assert "rejected in all: 4" in caplog.text
 
 
+@pytest.mark.parametrize("high", [9, 4000])
+def test_a_viewer_gets_the_objects(address, high):
+    sent = numbered(0, objects=[{"id": 2, "name": "dog", "kind": "animal"}])
+    sent = sent.with_layers(ids=sent.mask * np.uint16(np.where(np.arange(64) < 30, 2, high)))
+    with viewer(address) as run, sender(address) as source:
+        source.put(CAMERA, sent)
+        run.take()
+        frame = run.take()
+    assert [(one.id, one.name, one.kind) for one in frame.objects] == [
+        (2, "dog", "animal"),
+        (high, str(high), None),
+    ]
+    assert np.array_equal(frame["ids"], sent["ids"]) and frame.layers.keys() == sent.layers.keys()
+
+
+def test_a_frame_as_release_0_2_0_sent_it_is_read(address):
+    header = (
+        b'{"version": 1, "type": "frame", "index": 4, "time": [2, 15], "info": {"cuts": 0, '
+        b'"rendered": "overlay", "objects": 3, "parts": [{"id": 1, "area": 2}]}, "arrays": ['
+        b'{"name": "picture", "dtype": "uint8", "shape": [2, 3, 3], "codec": "raw"}, '
+        b'{"name": "mask", "dtype": "bool", "shape": [2, 3], "codec": "png"}]}'
+    )
+    mask = bytes.fromhex(
+        "89504e470d0a1a0a0000000d4948445200000003000000020800000000b81f39c60000001049444154081d63fccfc8c0c8"
+        "f09f11000912020314d8ff5c0000000049454e44ae426082"
+    )
+    with bare(zmq.ROUTER, address) as socket, viewer(address) as run:
+        socket.send_multipart([socket.recv_multipart()[0], header, bytes([90] * 18), mask])
+        run.take()
+        frame = run.take()
+    assert np.array_equal(frame.mask, np.eye(2, 3)) and (frame.picture == 90).all()
+    assert frame.info["parts"] == [{"id": 1, "area": 2}] and frame.info["objects"] == 3
+
+
 def test_viewers_can_only_watch(address):
     with sender(address) as source, bare(zmq.DEALER, address) as socket:
         source.put(CAMERA, numbered(0))

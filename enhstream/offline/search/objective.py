@@ -25,7 +25,13 @@ class Objective(BaseModel):
     def each(self, scores: Sequence[Score]) -> list[float]:
         """Each item's part. They share the median time, since one item's may include loading a kernel."""
         late = max(0, statistics.median(score.ms for score in scores) / self.max_ms - 1) if self.max_ms else 0
-        return [score.iou - self.flicker * (score.flicker or 0) - self.overtime * late for score in scores]
+        return [
+            self._iou(score) - self.flicker * (score.flicker or 0) - self.overtime * late for score in scores
+        ]
+
+    def _iou(self, score: Score) -> float:
+        """Objects that are each given their own prompt are each to keep their own pixels."""
+        return statistics.fmean(one.j for one in score.objects) if self.given and score.objects else score.iou
 
     def __call__(self, scores: Sequence[Score]) -> float:
         return statistics.fmean(self.each(scores))

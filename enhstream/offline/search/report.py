@@ -7,6 +7,7 @@ import numpy as np
 
 from enhstream.offline import html
 from enhstream.offline.evaluation import Estimate, Evaluation
+from enhstream.offline.identities import ObjectScore
 from enhstream.offline.previews import LEGEND
 from enhstream.offline.scoring import PROTOCOLS, Score
 from enhstream.offline.search import charts
@@ -30,6 +31,7 @@ def _body(outcome: Outcome) -> Iterator[str]:
         yield html.text("pre", "enhstream run best.yaml --input YOUR_INPUT")
     rows = [_figures("Start", outcome.before), _figures("Tuned", outcome.after)][: 2 - outcome.is_the_start]
     yield html.table(("Held out", "IoU", "Flicker", "ms a frame"), rows)
+    yield from _objects(outcome)
     yield html.text("p", f"Scored by {PROTOCOLS[plan.objective.protocol]}.")
     if len(outcome.split.folds) > 1 and not outcome.is_the_start:
         yield html.text("p", "Each item's tuned score and picture are of the trial chosen without its fold.")
@@ -62,6 +64,21 @@ def _body(outcome: Outcome) -> Iterator[str]:
         yield html.table(("Trial", "Values", "Error"), failed)
     yield html.text("h2", "best.yaml")
     yield html.text("pre", plan.with_values(best.values).to_yaml())
+
+
+def _objects(outcome: Outcome) -> Iterator[str]:
+    if before := Evaluation(outcome.before).objects():
+        rows = (
+            (f"{name}: {start.id}", *(cell for one in (start, tuned) for cell in _cells(one)))
+            for (name, start), (_, tuned) in zip(before, Evaluation(outcome.after).objects(), strict=True)
+        )
+        yield html.table(
+            ("Object", "J at the start", "F", "Changes of id", "J tuned", "F", "Changes of id"), rows
+        )
+
+
+def _cells(one: ObjectScore) -> tuple[object, ...]:
+    return f"{one.j:.3f}", "–" if one.f is None else f"{one.f:.3f}", one.id_changes
 
 
 def _pairs(outcome: Outcome) -> Iterator[str]:

@@ -15,7 +15,7 @@ from enhstream.media.errors import writing
 from enhstream.media.files import check_folder, whole_file
 from enhstream.offline.datasets import Item
 from enhstream.offline.evaluation import Evaluation
-from enhstream.offline.labelled import DataError
+from enhstream.offline.labelled import DataError, has_objects
 from enhstream.offline.pool import Advance, Pool, first_done, open_pool
 from enhstream.offline.scoring import Score, Scorer, batches, scored_stages
 from enhstream.offline.search.journal import Journal, Trial, fingerprint, fingerprint_files
@@ -70,7 +70,7 @@ class _Study:
                     f"{path} exists, and is not of a search that can resume; choose another --out"
                 )
         built = [plan.config[entry.name].build() for entry in stages]
-        parts = {
+        parts: dict[str, object] = {
             "pipeline": [stage.fingerprint() for stage in built],
             "parameters": [(name, asdict(axis)) for name, axis in plan.space.items()],
             "objective": plan.objective.model_dump(exclude_defaults=True),
@@ -78,6 +78,11 @@ class _Study:
             "seed": plan.options.seed,
             "folds or holdout": (plan.options.folds, plan.options.holdout),
         }
+        if plan.objective.given and plan.objective.protocol == "standard" and any(map(has_objects, items)):
+            parts["objective"] = (
+                parts["objective"],
+                "each object",
+            )  # not to be mixed with scores of their union
         data = fingerprint_files(file for item in items for file in item.files())
         with writing(out / JOURNAL):
             prints = {name: fingerprint(part) for name, part in parts.items()}
