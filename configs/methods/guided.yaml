@@ -6,4 +6,4 @@ stages:
   - segment: {method: guided}
   - align                         # the same thing keeps the same label as in the previous frame
   - smooth
-  - upscale: {plain_backdrop: true}  # edge-aware, back to the size of the input
+  - upscale: {still_size: 800, plain_backdrop: true}  # a soft matte, at the size of the input

@@ -4,4 +4,4 @@ stages:
   - segment: {method: people}
   - align
   - smooth
-  - upscale: {video_size: 256, hair: 2, plain_backdrop: true}
+  - upscale: {still_size: 800, sharpness: 2.5, hair: 2, plain_backdrop: true}

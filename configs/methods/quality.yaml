@@ -9,7 +9,6 @@ stages:
       segment.patches: 1200
       segment.sigma_space: 3.8
       segment.smoothness: 4
-      upscale.size: 1200
+      upscale.still_size: 1600
       upscale.video_size: 800
-      upscale.passes: 2
-      upscale.hair: 1
+      upscale.mirror_too: true

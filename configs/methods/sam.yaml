@@ -5,4 +5,4 @@ stages:
   - segment: {method: sam, cut_weight: 0.3, color_weight: 0.1, smoothness: 1}
   - align
   - smooth
-  - upscale: {plain_backdrop: true}
+  - upscale: {still_size: 800, video_size: 640, plain_backdrop: true}

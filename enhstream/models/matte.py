@@ -11,39 +11,38 @@ from enhstream.graph.jit import kernel
 from enhstream.layers import read_only
 from enhstream.models import network
 from enhstream.vision.matte import coverage, evaluate, near_outline, tiles
-from enhstream.vision.resample import Window, resized
+from enhstream.vision.resample import Window, fitted, resized
 
 FEATURES = 16
-MOST_ZOOM = 4
+_REACH = 0.025
+"""How far from the outline it has a say, as a share of the longest side."""
+_MOST_ZOOM = 4
 """It has learnt from views of up to this many times the rough mask's size."""
 _BLOCK = 8
 """The network halves its cells three times, so it takes them in squares of this side."""
 
 
-def matte(
-    image: np.ndarray, scores: np.ndarray, view: np.ndarray, reach: float = 0.04, trust: float = 1
-) -> np.ndarray:
-    """The H×W uint8 alpha of an H×W×3 uint8 `image`, from float32 `scores` of any size.
+def matte(image: np.ndarray, scores: np.ndarray, size: int, mirror_too: bool = False) -> np.ndarray:
+    """The H×W uint8 alpha of an H×W×3 uint8 `image`, from float32 `scores` at the working size.
 
-    The network sees `view`, which is the image at one to four times the size of the scores. It has its say
-    within `reach` of their outline, as a share of the longest side; with no `trust`, they are only enlarged.
+    The network sees the picture at that `size` or less: its longest side. It is best at two to four times
+    the working size.
 
     >>> image = np.dstack([200 * (np.indices((32, 64))[1] > 28).astype(np.uint8)] * 3)
-    >>> scores = np.float32(np.indices((8, 16))[1] > 6)
-    >>> (matte(image, scores, view=image)[16, 27:31] > 127).tolist()
+    >>> (matte(image, np.float32(np.indices((8, 16))[1] > 6), size=64)[16, 27:31] > 127).tolist()
     [False, False, True, True]
     """
     cover = network.as_bytes(coverage(scores))
     alpha = resized(cover, image.shape)
-    band = near_outline((scores > 0.5).view(np.uint8), 1 + round(reach * max(scores.shape)))
-    if not (trust and band.any()):
+    band = near_outline((scores > 0.5).view(np.uint8), 1 + round(_REACH * max(scores.shape)))
+    if not band.any():
         return alpha
-    rows, columns = view.shape[:2]
+    rows, columns = shape = fitted(image.shape, min(size, _MOST_ZOOM * max(scores.shape)))
     band = _padded(cv2.resize(band, (columns, rows), interpolation=cv2.INTER_NEAREST))[::2, ::2].copy()
-    terms = _terms(_padded(view), _padded(resized(cover, view.shape)), band)
-    if trust < 1:
-        terms *= trust
-        terms[3] += 1 - trust
+    seen = _padded(resized(image, shape)), _padded(resized(cover, shape)), band
+    terms = _terms(*seen)
+    if mirror_too:
+        terms = (terms + _terms(*(cv2.flip(plane, 1) for plane in seen))[..., ::-1]) / 2
     evaluate(terms, band, (2 * image.shape[0] / rows, 2 * image.shape[1] / columns), image, alpha)
     return alpha
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,6 +17,7 @@ from enhstream.media.files import check_target
 from enhstream.offline.archive import Archive, Item, find_items, for_stills, for_video
 from enhstream.offline.pool import Advance, cores, open_pool
 from enhstream.offline.portable import portable
+from enhstream.offline.review import reason_to_look, update_list
 from enhstream.stages.capture import Capture, read_still
 from enhstream.stages.folder import Folder
 from enhstream.stream.config import Config
@@ -42,6 +43,8 @@ class Done(NamedTuple):
     receipts: Sequence[Packet] = ()
     frames: int = 1
     failure: str | None = None
+    doubt: str | None = None
+    """Why a still's result deserves a look."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,8 @@ def run_folder(
     # A video takes as long as it is large, so the bar then counts megabytes.
     sizes = {item: _size(item) / 1e6 if has_videos else 1 for item in items}
     total, finished = round(sum(sizes.values())), 0.0
+    results_in = next(Path(entry.values["path"]).expanduser() for entry in config if entry.cls is Folder)
+    doubts: dict[Path, dict[Path, str | None]] = defaultdict(dict)
     with (
         open_pool(jobs, scheduler, len(items), (jobs or cores()) <= THREADS, isolated) as pool,
         on_interrupt() as signals,
@@ -100,8 +105,12 @@ def run_folder(
             for item, done in zip(task.items, results, strict=True):
                 _count(stats, done, started)
                 finished += sizes[item]
+                if not (item.is_video or done.failure):
+                    doubts[results_in / item.folder][item.path] = done.doubt
             words = f"MB, {stats.streams} of {len(items)} files, " * has_videos
             advance(round(finished), total, f"{words}{stats.frames / (perf_counter() - started):.0f} fps")
+    for folder in filter(Path.is_dir, doubts):
+        update_list(folder, doubts[folder])
     stats.failures.sort()
     stats.interrupted = stats.streams < len(items)
     return stats
@@ -196,14 +205,17 @@ def _count(stats: Stats, done: Done, started: float) -> None:
 
 
 def _do_still(walker: Walker, source: str, item: Item) -> Done:
-    started, receipts = perf_counter(), list[Packet]()
+    started, receipts, doubt = perf_counter(), list[Packet](), None
     for message in read_still(item.path, item.name):
         if isinstance(message, Frame):
             packet = Packet(message.with_info(ms={source: 1000 * (perf_counter() - started)}))
-            receipts = [left.receipt() for left in walker.walk(packet) if isinstance(left, Packet)]
+            results = [left for left in walker.walk(packet) if isinstance(left, Packet)]
+            receipts = [left.receipt() for left in results]
+            judged = [left.frame for left in results if {"prior", "scores"} <= left.frame.layers.keys()]
+            doubt = reason_to_look(judged[-1]["scores"]) if judged else None
         else:
             walker.walk(message)
-    return Done(receipts, failure=message.error if isinstance(message, End) else None)
+    return Done(receipts, failure=message.error if isinstance(message, End) else None, doubt=doubt)
 
 
 def _do_video(config: Config, video: Path) -> Done:

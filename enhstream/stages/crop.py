@@ -11,6 +11,7 @@ from enhstream.media.transparency import flatten
 from enhstream.stages.render import colour_of
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.stage import Stage
+from enhstream.vision.composite import with_shadow
 from enhstream.vision.resample import resized
 
 log = logging.getLogger("enhstream")
@@ -31,6 +32,7 @@ class Crop(Stage):
     colour: str | None = Field(
         None, description="Behind a cutout, or around any other picture but a mask: `#RRGGBB` or a name."
     )
+    shadow: float = Field(0, ge=0, le=1, description="How dark a soft shadow under a cutout is.")
 
     _stream: Stream = Stream()
 
@@ -76,7 +78,9 @@ class Crop(Stage):
             size = np.round(np.array(self.canvas) * (size / self.canvas).max()).astype(int)
         window = x + (width - size[0]) // 2, y + (height - size[1]) // 2, *size
         picture = _part(picture, *window)
-        if "deep_picture" in frame and not (self.canvas or self.colour):
+        if self.shadow and frame.picture.shape[2:] == (4,):
+            picture = with_shadow(picture, self.shadow)
+        if "deep_picture" in frame and not (self.canvas or self.colour or self.shadow):
             frame = frame.with_layers(deep_picture=_part(frame["deep_picture"], *window))
         if self.colour and picture.shape[2:] == (4,):
             picture = flatten(picture, tuple(np.ravel(colour_of(self.colour)).tolist()))  # type: ignore[arg-type]

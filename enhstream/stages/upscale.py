@@ -1,7 +1,6 @@
 """The `upscale` stage."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any, Literal
 
 import cv2
@@ -9,79 +8,101 @@ import numpy as np
 from pydantic import Field
 
 from enhstream.errors import UserError
-from enhstream.models.matte import MOST_ZOOM, matte
+from enhstream.models.matte import matte
 from enhstream.models.network import as_bytes, digest
 from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.resize import working_picture
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.stage import ADDED
-from enhstream.vision.backdrop import backdrop_colour, keyed, without_false_holes
+from enhstream.vision.backdrop import backdrop_colour, keyed, screen_colour, with_gaps, without_false_holes
 from enhstream.vision.blobs import border
+from enhstream.vision.guided import guided_alpha
+from enhstream.vision.matte import coverage
 from enhstream.vision.resample import fitted, resized
 
 Points = Sequence[Sequence[float]]
 
 
 class Upscale(Rehearsed):
-    """Bring the result back to the input's size, as a soft matte that a small network fits to the picture.
+    """Bring the result back to the input's size, as a soft matte that follows the picture's edges.
 
+    The matting network does that if it is given a size, and else a quicker fit of coverage to colour.
     From k-way `labels`, the foreground is every segment but the one that holds most of the border. A result
-    that is full size already stays as it is, unless `hair` asks for soft edges.
+    that is full size already stays as it is, unless the network or `hair` is asked for.
     Transparent input pixels are background.
     """
 
     gives = ("alpha", "mask")
     only_gives = True
+    rehearsals = ({"hair": 1},)
 
-    matte: Literal["network", "scores", "prior"] = Field(
-        "network",
-        description="Or the layer that is a matte already, a plugin's or your model's: it is only enlarged.",
+    still_size: int = Field(
+        0,
+        ge=0,
+        le=4000,
+        description="The longest side at which the matting network sees a still; 0 leaves it to the fit.",
+        json_schema_extra=ADDED,
     )
-    size: int = Field(720, ge=64, le=4000, description="The longest side at which the network sees a still.")
-    video_size: int = Field(200, ge=64, le=4000, description="The same for a video's frames.")
-    radius: int = Field(
-        2, ge=1, le=6, description="How far from the outline it has a say, in hundredths of the longest side."
+    video_size: int = Field(
+        0, ge=0, le=4000, description="The same for a video's frames, such as 512.", json_schema_extra=ADDED
     )
-    hair: int = Field(0, ge=0, le=6, description="How much further, for loose hair.", json_schema_extra=ADDED)
-    passes: int = Field(1, ge=1, le=4, description="How many looks to average, each mirrored another way.")
-    trust: float = Field(1, ge=0, le=1, description="How much the network counts; 0 only interpolates.")
-    sharpness: float = Field(4, ge=1, le=20, description="Above 4, soft edges are made harder than they are.")
-
+    mirror_too: bool = Field(
+        False, description="Let the network see the mirrored picture too.", json_schema_extra=ADDED
+    )
+    as_it_is: Literal["scores", "prior"] | None = Field(
+        None,
+        description="A layer that is a matte already, a plugin's or your model's. It is only enlarged.",
+        json_schema_extra=ADDED,
+    )
     plain_backdrop: bool = Field(
         False,
-        description="In a still on a backdrop of one colour, key the outline and thin strokes at full size.",
+        description="Key a still off a backdrop of one colour. Before a green or blue screen, "
+        "treat a video file's frames as stills.",
         json_schema_extra=ADDED,
     )
 
-    _is_still: bool = False
+    radius: int = Field(2, ge=1, le=6, description="How far the fit compares colours, in working pixels.")
+    trust: float = Field(0.9, ge=0, le=1, description="How much edges count in it; 0 only interpolates.")
+    sharpness: float = Field(4, ge=1, le=20, description="Higher gives it a harder edge.")
+    passes: int = Field(1, ge=1, le=4, description="Steps for it to enlarge in. More follow finer detail.")
+    hair: int = Field(
+        0,
+        ge=0,
+        le=6,
+        description="How far from the outline it lets colour alone give a soft alpha, in working pixels.",
+        json_schema_extra=ADDED,
+    )
+
+    _stream: Stream = Stream()
+
+    def open(self) -> None:
+        super().open()
+        if self.video_size:  # so that no live frame waits for the network
+            matte(np.zeros((16, 16, 3), np.uint8), np.eye(8, dtype=np.float32), 16)
 
     def begin(self, stream: Stream) -> None:
-        self._is_still = stream.still
+        self._stream = stream
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return () if self.matte == "network" else (self.matte,)
+        return (self.as_it_is,) if self.as_it_is else ()
 
     @property
     def wants(self) -> tuple[str, ...]:
-        return ("opacity",) if self.needs else ("scores", "labels", "mask", "small", "opacity")
-
-    @property
-    def idle(self) -> tuple[str, ...]:
-        return tuple(type(self).model_fields.keys() - {"matte"}) if self.needs else ()
+        return ("opacity",) if self.as_it_is else ("scores", "labels", "mask", "small", "opacity")
 
     def fingerprint(self) -> list[Any]:
-        return [*super().fingerprint(), digest()]
+        return super().fingerprint() + [digest()] * bool(self.still_size or self.video_size)
 
     def reads_among(self, given: frozenset[str]) -> frozenset[str]:
         return self.reads() - {"labels", "mask"} if "scores" in given else self.reads()
 
     def check(self, layers: set[str]) -> None:
-        if not (self.needs or layers & {"scores", "labels", "mask"}):
+        if not (self.as_it_is or layers & {"scores", "labels", "mask"}):
             raise UserError("it needs the layer 'scores' or 'labels'. Put 'segment' above it.")
 
     def process(self, frame: Frame) -> Frame:
-        scores = frame[self.matte] if self.needs else _scores(frame)
+        scores = frame[self.as_it_is] if self.as_it_is else _scores(frame)
         alpha = self.alpha_of(frame, scores)
         if clicks := frame.info.get("clicked"):
             alpha = _pinned(alpha, clicks["on"], clicks["off"], len(alpha) / len(scores) / 2)
@@ -92,36 +113,36 @@ class Upscale(Rehearsed):
 
     def alpha_of(self, frame: Frame, scores: np.ndarray) -> np.ndarray:
         """The H×W uint8 matte of whatever `scores` mark in the frame."""
-        image = frame.image
-        if self.matte != "network":
+        image, stream = frame.image, self._stream
+        if self.as_it_is:
             return as_bytes(resized(scores.clip(0, 1), image.shape))
-        small = working_picture(frame, scores.shape) if self.plain_backdrop and self._is_still else None
-        colour = small is not None and backdrop_colour(small, scores > 0.5)
-        if small is not None and colour and not frame.info.get("clicked", {}).get("off"):
+        size = self.still_size if stream.still else self.video_size
+        if not (self.plain_backdrop and (stream.still or (stream.path and not stream.live))):
+            return self._matted(frame, scores, size)
+        small = working_picture(frame, scores.shape)
+        if screen := screen_colour(small, scores > 0.5):  # whoever films before one wants a proper key
+            scores, size = with_gaps(scores, small, screen), size or self.still_size
+        if not (stream.still and (colour := backdrop_colour(small, scores > 0.5))):
+            return self._matted(frame, scores, size)
+        if not frame.info.get("clicked", {}).get("off"):
             scores = without_false_holes(scores, small)
+        return keyed(self._matted(frame, scores, size), image, colour, round(3 * len(image) / len(scores)))
+
+    def _matted(self, frame: Frame, scores: np.ndarray, size: int) -> np.ndarray:
+        image = frame.image
+        if size:
+            return matte(image, scores, size, self.mirror_too)
         if scores.shape == image.shape[:2] and not self.hair:
-            alpha: np.ndarray = (scores > 0.5).view(np.uint8) * np.uint8(255)
-        else:
-            alpha = self._matted(frame, scores)
-        return keyed(alpha, image, colour, reach=round(3 * len(alpha) / len(scores))) if colour else alpha
-
-    def _matted(self, frame: Frame, scores: np.ndarray) -> np.ndarray:
-        size = min(self.size if self._is_still else self.video_size, MOST_ZOOM * max(scores.shape))
-        view, reach = working_picture(frame, fitted(frame.image.shape, size)), (self.radius + self.hair) / 100
-
-        def look(*axes: int) -> np.ndarray:
-            mirrored = (_flipped(plane, axes) for plane in (frame.image, scores, view))
-            return _flipped(matte(*mirrored, reach=reach, trust=self.trust), axes)
-
-        alpha = look()
-        for count, axes in enumerate([(1,), (0,), (0, 1)][: self.passes - 1], start=2):
-            alpha = cv2.addWeighted(alpha, 1 - 1 / count, look(*axes), 1 / count, 0)
-        contrast = self.sharpness / 4
-        return cv2.addWeighted(alpha, contrast, alpha, 0, 127.5 * (1 - contrast)) if contrast > 1 else alpha
-
-
-def _flipped(picture: np.ndarray, axes: Sequence[int]) -> np.ndarray:
-    return reduce(cv2.flip, axes, picture)
+            return (scores > 0.5).view(np.uint8) * np.uint8(255)
+        cover, small = coverage(scores), working_picture(frame, scores.shape)
+        growth = max(image.shape[:2]) / max(scores.shape)
+        for done in range(1, self.passes):
+            larger = resized(
+                image, fitted(image.shape, round(max(scores.shape) * growth ** (done / self.passes)))
+            )
+            alpha = guided_alpha(cover, small, larger, self.radius, self.trust, self.sharpness / 2)
+            cover, small = alpha * np.float32(1 / 255), larger
+        return guided_alpha(cover, small, image, self.radius, self.trust, self.sharpness, self.hair)
 
 
 def _pinned(alpha: np.ndarray, on: Points, off: Points, reach: float) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Key a subject off a backdrop of one colour, at full size. Strokes may be thinner than a working pixel."""
+"""Key a subject off a plain backdrop or a screen, at full size."""
 
 import cv2
 import numpy as np
@@ -10,6 +10,8 @@ _FLAT = 4
 """Grey levels within which a backdrop stays, and"""
 _INK = 48
 """those by which a stroke differs from it."""
+_VIVID = 70
+"""Grey levels by which a screen's green or blue exceeds its red."""
 
 
 def backdrop_colour(small: np.ndarray, subject: np.ndarray) -> tuple[float, ...] | None:
@@ -23,6 +25,31 @@ def backdrop_colour(small: np.ndarray, subject: np.ndarray) -> tuple[float, ...]
         return None
     colour = np.median(colours, axis=0)
     return tuple(colour) if (np.abs(colours - colour).max(axis=1) <= _FLAT).mean() > 0.95 else None
+
+
+def screen_colour(small: np.ndarray, subject: np.ndarray) -> tuple[float, ...] | None:
+    """The same, if most of that is a vivid green or blue, however unevenly lit.
+
+    >>> screen_colour(np.full((5, 5, 3), (20, 180, 60), np.uint8), np.eye(5, dtype=bool))
+    (20.0, 180.0, 60.0)
+    """
+    colours = border(small)[~border(subject)].astype(np.int16)
+    is_vivid = np.maximum(colours[:, 1], colours[:, 2]) - colours[:, 0] > _VIVID
+    return (
+        tuple(np.median(colours[is_vivid], axis=0).tolist()) if is_vivid.sum() > 0.7 * len(colours) else None
+    )
+
+
+def with_gaps(scores: np.ndarray, small: np.ndarray, screen: tuple[float, ...]) -> np.ndarray:
+    """H×W `scores` with the specks where the screen shows through. More than specks are the subject's own.
+
+    >>> small = cv2.circle(np.zeros((30, 30, 3), np.uint8), (9, 9), 1, (20, 180, 60), cv2.FILLED)
+    >>> with_gaps(np.ones((30, 30), np.float32), small, (25, 170, 60))[9, [9, 19]].tolist()
+    [0.0, 1.0]
+    """
+    is_screen = cv2.inRange(small, np.subtract(screen, _INK), np.add(screen, _INK)) > 0
+    are_specks = np.count_nonzero(is_screen & (scores > 0.5)) < 0.02 * np.count_nonzero(scores > 0.5)
+    return scores * ~is_screen if are_specks else scores
 
 
 def without_false_holes(scores: np.ndarray, small: np.ndarray) -> np.ndarray:

@@ -60,6 +60,27 @@ def blurred_background(image: np.ndarray, alpha: np.ndarray, radius: float) -> n
     return resized(small, image.shape)
 
 
+def with_shadow(cutout: np.ndarray, darkness: float) -> np.ndarray:
+    """An RGBA `cutout` with a shadow that is darkest where it rests on the ground, and fades upwards.
+
+    >>> cutout = np.pad(np.full((100, 100, 4), 255, np.uint8), ((10, 10), (10, 10), (0, 0)))
+    >>> (with_shadow(cutout, 0.5)[[8, 111], 60, 3] > 0).tolist()
+    [False, True]
+    """
+    alpha = cv2.extractChannel(cutout, 3)
+    _, top, width, height = cv2.boundingRect(alpha >> 7)
+    nearness = np.linspace(0, len(alpha), len(alpha), dtype=np.float32)[:, None] - top
+    source = alpha * (nearness / max(height, 1)).clip(0, 1) ** 3
+    shade = np.zeros_like(source)
+    for reach in (0.005, 0.016):  # as a share of the subject: a dark seam, and a wide haze
+        drop = max(1, round(reach * max(width, height)))
+        lowered = cv2.copyMakeBorder(source, drop, 0, 0, 0, cv2.BORDER_CONSTANT)[:-drop]
+        shade += cv2.blur(cv2.blur(lowered, (2 * drop + 1,) * 2), (2 * drop + 1,) * 2)
+    cover = alpha + (255 - alpha) * (shade * np.float32(darkness / 255 / 1.5)).clip(0, 1)
+    colours = cutout[..., :3] * (alpha / np.maximum(cover, 1e-3))[..., None]
+    return cv2.convertScaleAbs(np.dstack([colours, cover]))
+
+
 def opaque(picture: np.ndarray, behind: np.ndarray | None = None) -> np.ndarray:
     """A new RGB array of a grey, RGB or RGBA picture, by default on black.
 

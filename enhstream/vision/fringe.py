@@ -28,7 +28,10 @@ def paint_rim(image: np.ndarray, alpha: np.ndarray, target: np.ndarray, blends: 
     [0, 0, 200]
     """
     rim = max(3, round(max(alpha.shape) / 400))
-    depth = cv2.blur(alpha, (2 * rim + 1,) * 2)
+    x, y, width, height = cv2.boundingRect(alpha)
+    near = np.s_[max(y - rim, 0) : y + height + rim, max(x - rim, 0) : x + width + rim]
+    depth = np.zeros_like(alpha, order="C")
+    depth[near] = cv2.blur(alpha[near], (2 * rim + 1,) * 2)
     offsets = np.rint(np.multiply.outer([rim + 1, 2 * rim, 4 * rim, 7 * rim], _DIRECTIONS)).astype(np.int64)
     _unmix(read_only(image), read_only(alpha), depth, offsets, rim + 2, target, blends)
 

@@ -8,22 +8,32 @@ from enhstream.layers import read_only
 from enhstream.vision.resample import Window
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _CALL = 30
 """A tile costs as much as this many more blocks would."""
 
 
 def coverage(scores: np.ndarray) -> np.ndarray:
-    """H×W float32 scores as 0 or 1, but on the outline as the share of each pixel that lies above 0.5.
+    """H×W float32 scores as 0 or 1, but on the outline the share of each pixel that lies above 0.5.
 
     >>> coverage(np.array([[0.1, 0.25, 0.5, 0.75, 0.9]], np.float32)).tolist()
     [[0.0, 0.0, 0.5, 1.0, 1.0]]
     """
     inside = (scores > 0.5).view(np.uint8)
-    outline = np.flatnonzero(near_outline(inside, 1).view(bool))
-    rise = cv2.morphologyEx(scores, cv2.MORPH_GRADIENT, _NEIGHBOURS).take(outline)
-    share = inside.astype(np.float32)
-    share.put(outline, np.clip(0.5 + 1.5 * (scores.take(outline) - 0.5) / rise, 0, 1))
-    return share
+    return _coverage(read_only(scores), near_outline(inside, 1), inside.astype(np.float32))
+
+
+@kernel
+def _coverage(scores: np.ndarray, outline: np.ndarray, cover: np.ndarray) -> np.ndarray:
+    for y in range(len(scores)):
+        for x in range(scores.shape[1]):
+            if outline[y, x]:
+                low = high = scores[y, x]
+                for v in range(max(y - 1, 0), min(y + 2, len(scores))):
+                    for u in range(max(x - 1, 0), min(x + 2, scores.shape[1])):
+                        low, high = min(low, scores[v, u]), max(high, scores[v, u])
+                cover[y, x] = min(max(0.5 + 1.5 * (scores[y, x] - 0.5) / (high - low), 0), 1)
+    return cover
 
 
 def near_outline(inside: np.ndarray, reach: int) -> np.ndarray:
@@ -33,6 +43,26 @@ def near_outline(inside: np.ndarray, reach: int) -> np.ndarray:
     [[0, 0, 1, 1, 0, 0]]
     """
     return cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, np.ones((2 * reach + 1,) * 2, np.uint8))
+
+
+def adjusted(alpha: np.ndarray, choke: float = 0, feather: float = 0, invert: bool = False) -> np.ndarray:
+    """H×W uint8 `alpha` drawn in by `choke` pixels, or out if that is negative; softened; and inverted.
+
+    The softening reaches about `feather` pixels to either side.
+
+    >>> adjusted(np.uint8([[0, 255, 255, 255, 255]]), choke=1.5, invert=True).tolist()
+    [[255, 255, 127, 0, 0]]
+    """
+    if choke:
+        pixels, part = divmod(abs(choke), 1)
+        move, alpha = cv2.erode if choke > 0 else cv2.dilate, np.ascontiguousarray(alpha)
+        # Squares and crosses add up to an octagon, in a fraction of a disc's time.
+        squares = round(0.414 * pixels)
+        alpha = move(move(alpha, _NEIGHBOURS, iterations=squares), _CROSS, iterations=int(pixels) - squares)
+        alpha = cv2.addWeighted(alpha, 1 - part, move(alpha, _CROSS), part, 0) if part else alpha
+    if feather:
+        alpha = cv2.GaussianBlur(alpha, (0, 0), feather / 2)
+    return cv2.bitwise_not(alpha) if invert else alpha
 
 
 def tiles(blocks: np.ndarray, top: int = 0, left: int = 0) -> list[Window]:
@@ -86,7 +116,7 @@ def _evaluate(
     lefts = across.astype(np.uint32)
     rights, parts = np.minimum(lefts + 1, columns - 1).astype(np.uint32), (across - lefts).astype(f)
     starts = np.searchsorted(lefts, np.arange(columns + 1))
-    spread, y = np.empty((2, 5, width), np.float32), 0
+    spread, y = np.empty((10, width), np.float32), 0
     for top in range(rows):
         bottom, first = min(top + 1, rows - 1), y
         while y < height and (top == rows - 1 or (y + 0.5) / high - 0.5 < top + 1):
@@ -101,18 +131,37 @@ def _evaluate(
             if start < 0:
                 continue
             # A run of open cells has ended. Its terms are spread over its pixels once for all its rows.
-            run, start = range(np.uint64(start), np.uint64(starts[column])), -1
-            for term in range(5):
-                upper, lower = terms[term, top], terms[term, bottom]
-                for x in run:
-                    above = upper[lefts[x]] + parts[x] * (upper[rights[x]] - upper[lefts[x]])
-                    below = lower[lefts[x]] + parts[x] * (lower[rights[x]] - lower[lefts[x]])
-                    spread[0, term, x], spread[1, term, x] = above, below - above
+            begin, count, start = np.uint64(start), np.uint64(starts[column] - start), -1
+            for x in range(count):
+                near, far, part = lefts[begin + x], rights[begin + x], parts[begin + x]
+                for term in range(5):
+                    above = terms[term, top, near] + part * (terms[term, top, far] - terms[term, top, near])
+                    below = terms[term, bottom, near] + part * (
+                        terms[term, bottom, far] - terms[term, bottom, near]
+                    )
+                    spread[term, x], spread[5 + term, x] = above, below - above
             for row in range(first, y):
-                down, colours, covers = f(max((row + 0.5) / high - 0.5 - top, 0)), image[row], alpha[row]
-                for x in run:
-                    value = f(0.5) + f(255) * (spread[0, 4, x] + down * spread[1, 4, x])
-                    value += f(covers[x]) * (spread[0, 3, x] + down * spread[1, 3, x])
-                    for c in range(3):
-                        value += f(colours[x, c]) * (spread[0, c, x] + down * spread[1, c, x])
-                    covers[x] = np.uint8(min(max(value, f(0)), f(255)))
+                down = f(max((row + 0.5) / high - 0.5 - top, 0))
+                _run(
+                    spread,
+                    down,
+                    image[row].reshape(-1)[3 * np.int64(begin) :],
+                    alpha[row, begin : begin + count],
+                )
+
+
+@kernel(fastmath=True, inline="always")
+def _run(spread: np.ndarray, down: np.float32, colours: np.ndarray, covers: np.ndarray) -> None:
+    """`spread` holds each pixel's five terms, and then how they change on the way to the cells below."""
+    f = np.float32
+    for x in range(len(covers)):
+        red, green, blue, cover = (
+            f(colours[3 * x]),
+            f(colours[3 * x + 1]),
+            f(colours[3 * x + 2]),
+            f(covers[x]),
+        )
+        value = red * spread[0, x] + green * spread[1, x] + blue * spread[2, x] + cover * spread[3, x]
+        change = red * spread[5, x] + green * spread[6, x] + blue * spread[7, x] + cover * spread[8, x]
+        value += down * change + f(255) * (spread[4, x] + down * spread[9, x]) + f(0.5)
+        covers[x] = np.uint8(np.int32(np.minimum(np.maximum(value, f(0)), f(255))))

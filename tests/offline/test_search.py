@@ -190,8 +190,8 @@ def test_a_stored_format_1_journal_resumes(tmp_path):
 
 def test_the_fingerprints_of_unchanged_methods_are_those_of_format_1():
     stages = load("ncut").build()
-    whole = [stages[entry.name].fingerprint() for entry in load("ncut").trunk("scores")]
-    assert fingerprint(whole) == "7d321aba7c29"
+    whole = [stages[entry.name].fingerprint() for entry in load("ncut").trunk("mask")]
+    assert fingerprint(whole) == "1a7338c7906b"
 
 
 def test_failed_trials_are_recorded_and_text_stays_text(tmp_path, data):

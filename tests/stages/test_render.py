@@ -82,3 +82,10 @@ def test_maps_tell_the_sides_apart(style):
     picture = rendered(np.zeros_like(PICTURE), style=style)
     assert len(np.unique(picture[MASK], axis=0)) == len(np.unique(picture[~MASK], axis=0)) == 1
     assert (picture[0, 0] != picture[120, 160]).any()
+
+
+def test_a_shaded_rim_before_a_green_screen_does_not_turn_pink():
+    rim = MASK & ~cv2.erode(MASK.view(np.uint8), None, iterations=2).view(bool)
+    picture = painted(wall(colour=(20, 160, 50), texture=0), (MASK, (235, 190, 160)), (rim, (120, 97, 82)))
+    red, green, blue = rendered(picture, style="cutout")[rim][:, :3].astype(int).T
+    assert ((red + blue) / 2 - green).max() < 25
