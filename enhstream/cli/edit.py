@@ -25,13 +25,14 @@ def edit(
     method: Annotated[
         str | None,
         Option(
-            metavar="NAME", help="guided, quality, people or sam. The default is the project's, or guided."
+            metavar="NAME",
+            help="guided, quality, people, sam or a config's path. The default is the project's, or guided.",
         ),
     ] = None,
     settings: Settings = None,
     sequence: Sequence = False,
 ) -> None:
-    """Choose and correct the subject in a browser; then export a clip, or keep a folder's masks."""
+    """Choose and correct objects in a browser; then export a clip, or keep a folder's labels."""
     from enhstream.ui.editor.editor import Editor, open_job
     from enhstream.ui.editor.method import Method
     from enhstream.ui.sink import Web

@@ -108,7 +108,7 @@ class Each(Sink):
         return output
 
     def _spelt(self, name: str, id: int) -> str:
-        """Many file systems take `Dog` and `dog` for one name. One from another host may be no name at all."""
+        """Many file systems take `Dog` and `dog` for one name. Another host may send no name at all."""
         if name not in self._spellings:
             spelling = name if _is_name(name) else str(id)
             while spelling.casefold() in map(str.casefold, self._spellings.values()):

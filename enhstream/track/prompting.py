@@ -1,7 +1,8 @@
 """Obey the prompts of one frame."""
 
+import zlib
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -30,16 +31,16 @@ class Picks:
     """Those of the last picture, for whoever obeys one frame's prompts again after each click."""
 
     def __init__(self) -> None:
-        self._image, self._scores = np.empty(0), dict[Hashable, np.ndarray]()
+        self._image, self._answers = np.empty(0), dict[Hashable, Any]()
 
-    def of(self, image: np.ndarray, question: Hashable, pick: Callable[[], np.ndarray]) -> np.ndarray:
+    def of[T](self, image: np.ndarray, question: Hashable, pick: Callable[[], T]) -> T:
         is_same = image is self._image or np.array_equal(image, self._image)
-        if not is_same or len(self._scores) > _MOST_PICKS:
-            self._scores = {}
-        self._image, scores = image, self._scores
-        if question not in scores:
-            scores[question] = pick()
-        return scores[question]
+        if not is_same or len(self._answers) > _MOST_PICKS:
+            self._answers = {}
+        self._image, answers = image, self._answers
+        if question not in answers:
+            answers[question] = pick()
+        return answers[question]
 
 
 class Prompter(NamedTuple):
@@ -107,7 +108,12 @@ class Prompter(NamedTuple):
         )
         current = mended and mended.share
         region, plane = self.picked(prompt, current, others)
-        new = self.given(one, *self._painted(region, plane, prompt.strokes), one.track.memory)
+
+        def given() -> Object:
+            return self.given(one, *self._painted(region, plane, prompt.strokes), one.track.memory)
+
+        question = one.name, one.id, one.kind, prompt.strokes, region, zlib.crc32(plane)
+        new = self.picks.of(self.image, question, given) if self.picks and not mended else given()
         if prompt.strokes:
             bare = WHOLE.taken(plane, region, self.small.shape)
             shown = {
@@ -213,7 +219,7 @@ class Prompter(NamedTuple):
         def pick() -> np.ndarray:
             return self.cut.scores(small, self.pick(image, rough, marks), pins(marks, small.shape))
 
-        question = marks, region, hash(rough.tobytes())
+        question = marks, region, zlib.crc32(rough)
         return self.picks.of(self.image, question, pick) if self.picks else pick()
 
     def _pixel(self, point: tuple[float, float]) -> tuple[int, int]:

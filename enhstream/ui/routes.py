@@ -9,7 +9,7 @@ from aiohttp import web
 from enhstream.errors import StageError, UserError
 from enhstream.stream.codecs import compress
 from enhstream.ui.obs import waiting_page
-from enhstream.ui.screen import Screen
+from enhstream.ui.screen import Screen, listed
 from enhstream.ui.site import MAX_REQUEST_BYTES, json_response, page, redirect
 from enhstream.ui.steering import Steering
 from enhstream.ui.styles import OFFERED
@@ -77,7 +77,8 @@ def console(screen: Screen, steering: Steering, watch_address: str) -> list[web.
     async def state(request: web.Request) -> web.Response:
         frame = screen.shot and screen.shot.frame
         shown = {"parts": frame and frame.info.get("parts"), "info": frame.own_info if frame else {}}
-        return json_response(steering.state() | shown | {"ended": screen.ended})
+        objects = listed(frame.info.get("objects", ()) if frame else ())
+        return json_response(steering.state() | shown | {"objects": objects, "ended": screen.ended})
 
     async def command(request: web.Request) -> web.Response:
         steering.obey(await request.read(), screen.shot.frame if screen.shot else None)

@@ -3,7 +3,7 @@
 import struct
 import threading
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from time import monotonic
 from typing import Any
@@ -15,6 +15,7 @@ from enhstream.stream.codecs import compress
 from enhstream.stream.document import as_json
 from enhstream.stream.frame import Frame, Stream
 from enhstream.ui.styles import AS_CONSOLE
+from enhstream.vision.captions import colour_for
 from enhstream.vision.resample import fitted, resized
 
 Restyle = Callable[[Frame, str | None, Stream], Frame]
@@ -34,6 +35,11 @@ def packet_of(frame: Frame, quality: int, size: int, **header: Any) -> bytes:
     facts = {"index": frame.index, "width": round(height * columns / rows), "height": height}
     text = as_json(facts | header | {"jpeg": len(colours)})
     return b"".join((struct.pack(">I", len(text)), text, colours, stencil))
+
+
+def listed(objects: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Objects as a page lists them, each with the colour that `overlay` gives it."""
+    return [{**one, "colour": "#" + bytes(colour_for(one["id"])).hex()} for one in objects]
 
 
 class Shot:

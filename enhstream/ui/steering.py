@@ -16,7 +16,7 @@ from enhstream.stream.entry import Entry
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.parameters import tunable
 from enhstream.stream.stage import Control, Sink, Source
-from enhstream.track.prompt import PARAMETERS, PROMPT, UNDO, Prompt, merged
+from enhstream.track.prompt import PARAMETERS, PROMPT, SUBJECT, UNDO, Name, Prompt, merged
 
 _tunable = cache(tunable)
 
@@ -31,18 +31,21 @@ class Click(PageRequest):
     y: float
     subject: bool
     afresh: bool = False
+    object: Name = SUBJECT
 
     def prompt(self) -> Prompt:
         side = "points" if self.subject else "not_points"
-        return Prompt.model_validate({side: [(self.x, self.y)], "afresh": self.afresh and self.subject})
+        afresh = self.afresh and self.subject
+        return Prompt.model_validate({"object": self.object, side: [(self.x, self.y)], "afresh": afresh})
 
 
 class Drag(PageRequest):
     type: Literal["box"]
     box: tuple[float, float, float, float]
+    object: Name = SUBJECT
 
     def prompt(self) -> Prompt:
-        return Prompt(box=self.box, afresh=True)
+        return Prompt(object=self.object, box=self.box, afresh=True)
 
 
 class _Set(PageRequest):
@@ -65,7 +68,11 @@ def parsed[T](adapter: TypeAdapter[T], body: bytes) -> T:
     try:
         return adapter.validate_json(body)
     except ValidationError as error:
-        raise UserError(f"not a command: {error.errors()[0]['msg']:.200}") from None
+        first = error.errors()[0]
+        is_typed = first["type"] == "value_error"  # such as a name
+        raise UserError(
+            str(first["ctx"]["error"]) if is_typed else f"not a command: {first['msg']:.200}"
+        ) from None
 
 
 class Steering:

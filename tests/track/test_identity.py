@@ -1,6 +1,5 @@
 """An object keeps its identity: beside its like, behind another, after a cut, and when it has gone."""
 
-import cv2
 import numpy as np
 import pytest
 

@@ -137,6 +137,27 @@ def wait_for_pair(page, left, right):
     wait_for_pixel(page, 235 / 320, 0.5, right)
 
 
+def test_the_console_lists_objects_and_a_click_goes_to_the_selected_one(page, pair, tmp_path):
+    with started("guided", input=pair, settings=WEB) as run:
+        page.goto(run.stages["web"].address)
+        page.get_by_role("button", name="mask").click()
+        wait_for_pair(page, WHITE, WHITE)
+        page.mouse.click(*on_screen(page, 235, 120))
+        wait_for_pair(page, BLACK, WHITE)
+        page.get_by_placeholder("Name").fill("<b>")
+        page.get_by_role("button", name="New object").click()
+        page.mouse.click(*on_screen(page, 85, 120))
+        expect(page.get_by_role("alert")).to_contain_text("a name has 1 to 60 letters")
+        page.get_by_placeholder("Name").fill("left & red")
+        page.get_by_role("button", name="New object").click()
+        page.mouse.click(*on_screen(page, 85, 120))
+        wait_for_pair(page, WHITE, WHITE)
+        expect(page.locator("#objects button")).to_have_text(["subject", "left & red"])
+        (tmp_path / "saved.yaml").write_text(settings(page))
+    with Pipeline.from_config(tmp_path / "saved.yaml").frames() as frames:
+        assert [one.name for one in next(frames).objects if one.mask[120, 85]] == ["left & red"]
+
+
 def test_choosing_boxing_undoing_and_saving_on_a_finished_still(page, pair, tmp_path):
     with started("webcam", input=pair, settings=WEB) as run:
         page.goto(run.stages["web"].address)
@@ -145,8 +166,7 @@ def test_choosing_boxing_undoing_and_saving_on_a_finished_still(page, pair, tmp_
         page.get_by_role("button", name="guided").click()
         wait_for_pair(page, WHITE, WHITE)
         expect(page.get_by_role("status")).to_contain_text("Ended")
-        page.get_by_role("button", name="Choose").click()
-        page.mouse.click(*on_screen(page, 235, 120))
+        page.mouse.click(*on_screen(page, 235, 120))  # the first click chooses
         wait_for_pair(page, BLACK, WHITE)
         drag(page, (25, 60), (145, 180))
         wait_for_pair(page, WHITE, BLACK)

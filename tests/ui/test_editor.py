@@ -41,8 +41,8 @@ def clip(tmp_path_factory):
 
 
 @contextmanager
-def editing(source, folder, page=None):
-    with Editor(open_job(for_method("guided"), source, folder), port=0) as editor:
+def editing(source, folder, page=None, method="guided"):
+    with Editor(open_job(for_method(method), source, folder), port=0) as editor:
         if page:
             page.goto(editor.address)
             page.get_by_role("button", name="mask").click()
@@ -113,9 +113,7 @@ def test_the_export_is_the_preview_and_the_saved_config_makes_it_again(page, cli
         expect(page.locator("#exported")).to_contain_text("Saved as")
     assert names_in(tmp_path / "exports") == ["two.mkv", "two.mkv.yaml"]
     exported = [frame.image[..., 0] > 127 for frame in frames_of(tmp_path / "exports/two.mkv")]
-    assert (
-        min(iou(exported[index], mask) for index, mask in previews.items()) > 0.98
-    )  # the preview is not smoothed
+    assert min(iou(exported[index], mask) for index, mask in previews.items()) > 0.999
     assert iou(exported[0], red(0)) > 0.9 and iou(exported[23], red(23) | blue(23)) > 0.9
     assert probe(tmp_path / "exports/two.mkv")["streams"][1]["codec_type"] == "audio"
     for config in ("config.yaml", "exports/two.mkv.yaml"):
@@ -151,7 +149,7 @@ def test_a_folder_is_labelled_into_a_data_set(page, tmp_path):
         cv2.imwrite(shop / name, painted(wall(), (red(0), RED), (blue(0), BLUE)))
     with editing(shop, tmp_path / "labels", page):
         wait_for_discs(page, 0, WHITE, WHITE)
-        page.mouse.click(*on_screen(page, 240, 80), button="right")
+        page.mouse.click(*on_screen(page, 70, 120))  # the first click chooses
         wait_for_discs(page, 0, WHITE, BLACK)
         page.keyboard.press("Enter")
         expect(page.locator("#where")).to_contain_text("2 of 2")
@@ -222,6 +220,11 @@ def test_the_page_names_no_path_and_edits_keep_to_their_source(clip, tmp_path):
             {"type": "export", "index": 0, "format": "mp4", "style": "cutout"},
             {"type": "click", "index": FRAMES, "x": 1, "y": 1, "subject": True},
             {"type": "box", "index": 0, "box": [400, 0, 5, 5]},
+            {"type": "box", "index": 0, "box": [9, 9, 90, 90], "object": "nobody"},
+            {"type": "change", "index": 0, "name": "../a"},
+            {"type": "stroke", "index": 0, "stroke": {"path": [[0, 10**12]], "size": 5}},
+            {"type": "adjust", "index": 0, "options": {"first": 9, "last": 3}},
+            {"type": "adjust", "index": 0, "options": {"last": FRAMES}},
         ):
             assert request(editor.address + "command", body)[0] == 400
         assert not json.loads(request(editor.address + "state")[1])["keys"]

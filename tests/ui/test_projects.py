@@ -10,11 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
+import numpy as np
 import psutil
 import pytest
 
-from enhstream import UserError
+from enhstream import Stage, UserError
 from enhstream.api.configs import for_method
+from enhstream.media.indexed import read_objects
 from enhstream.offline.datasets import find_items
 from enhstream.track.run import Run
 from enhstream.ui.editor.album import Album
@@ -23,7 +25,8 @@ from enhstream.ui.editor.editor import Editor, open_job
 from enhstream.ui.editor.export import HAS_ALPHA
 from enhstream.ui.editor.identity import Footage
 from enhstream.ui.editor.method import Method
-from tests.media.kit import ENHSTREAM, ffmpeg, names_in
+from tests.media.kit import ENHSTREAM, ffmpeg, frames_of, names_in
+from tests.stages.subject.test_user_model import REDNESS, saved
 from tests.ui.test_server import request
 
 LEFT, RIGHT = (37, 60), (120, 44)
@@ -243,6 +246,90 @@ def test_a_folder_saved_by_0_2_0_opens_with_its_labels_and_history(old):
     assert data_set(out) == before
 
 
+def test_a_project_saved_by_0_2_0_takes_more_objects_and_keeps_its_history(old):
+    with opened(old / "two.mp4", old / "two-edit") as page:
+        page.do("redo")
+        page.do("add", 6)
+        page.do("click", 6, object="object-2", x=LEFT[0], y=LEFT[1], subject=True)
+    assert json.loads((old / "two-edit/edits.json").read_text())["format"] == 2
+    with opened(old / "two.mp4", old / "two-edit") as page:
+        assert [lane["keys"] for lane in page.settled()["lanes"].values()] == [[2, 6], [6]]
+        seen = []
+        for _ in range(5):
+            seen.append(discs(page.job.shown(6, "mask")[0].picture))
+            page.do("undo")
+            page.settled()
+        assert seen == [[True, True], [False, True], [False, True], [True, True], [True, False]]
+
+
+# Objects
+
+
+@pytest.mark.parametrize(("source", "place"), [("two.mp4", 0), ("shop", "a.png")])
+def test_what_is_shown_stays_when_an_object_is_added_and_nothing_shows_without_one(old, source, place):
+    with opened(old / source, old / "out") as page:
+
+        def seen():
+            return discs(page.job.shown(page.at(place), "mask")[0].picture)
+
+        page.do("add", place)
+        assert seen() == [True, True]
+        with pytest.raises(UserError, match="another object is called"):
+            page.do("change", place, object="object-2", name="Subject")
+        page.do("change", place, hidden=True)
+        assert seen() == [False, False]
+        with pytest.raises(UserError, match="nothing to export"):
+            page.do("export", place, format="webp", style="mask")
+        for name in ("subject", "object-2"):
+            page.do("delete", place, object=name)
+        page.click(place, RIGHT, afresh=False)
+        assert seen() == [False, True]
+
+
+def test_the_latest_paint_lies_on_top_and_an_eraser_takes_only_its_own(old):
+    with opened(old / "shop", old / "out") as page:
+
+        def paint(name, x, y, erase=False):
+            page.do("stroke", "a.png", object=name, stroke={"path": [[x, y]], "size": 5, "erase": erase})
+            return read_objects(old / "out/masks/a.png")[y, x]
+
+        page.click("a.png", LEFT)
+        page.do("add", "a.png")
+        page.do("click", "a.png", object="object-2", x=RIGHT[0], y=RIGHT[1], subject=True)
+        assert [paint(name, 80, 10) for name in ("subject", "object-2", "subject")] == [1, 2, 1]
+        assert [paint(name, *RIGHT, erase=True) for name in ("subject", "object-2")] == [2, 0]
+        assert paint("object-2", *LEFT) == 2
+
+
+class LeftHalf(Stage):
+    needs, gives = ("small",), ("prior",)
+
+    def process(self, frame):
+        prior = np.zeros(frame["small"].shape[:2], np.float32)
+        prior[:, : prior.shape[1] // 2] = 1
+        return frame.with_layers(prior=prior)
+
+
+@pytest.mark.parametrize(("source", "kind"), [("two.mp4", "mkv"), ("shop", "png")])
+@pytest.mark.parametrize("own", ["plugin", "model"])
+def test_a_plugin_or_a_model_above_segment_counts(old, tmp_path, monkeypatch, source, kind, own):
+    monkeypatch.chdir(tmp_path)
+    stages = ["resize", f"{__name__}:LeftHalf", {"segment": {"method": "guided"}}, "upscale"]
+    Path("own.yaml").write_text(json.dumps({"stages": stages}))
+    model = saved(tmp_path, f"{REDNESS} least = ReduceMin<axes = [1]>(x) y = Sub(red, least)")
+    given = ("own.yaml", []) if own == "plugin" else (None, [f"saliency.model={model}"])
+    method = Method.for_project(out := tmp_path / "out", *given)
+    monkeypatch.chdir(old)
+    with Editor(job := open_job(method.config(), old / source, out), port=0) as editor:
+        (page := Page(job, editor)).settled()
+        seen = job.shown(1, "mask")[0].picture
+        page.do("export", 1, format=kind, style="mask")
+        path = page.until(lambda state: not state["export"]["running"])["export"]["path"]
+    is_left = (own, source) != ("model", "shop")  # in the stills, the right disc is the red one
+    assert discs(seen) == [is_left, not is_left]
+    assert np.array_equal(frames_of(Path(path))[kind == "mkv"].image[..., 0] > 127, seen > 127)
+
+
 # Labels
 
 
@@ -354,7 +441,7 @@ def test_no_mask_passes_for_final_before_its_key_frame_has_been_followed_there(o
 @pytest.mark.parametrize(("source", "kind"), [("two.mp4", Clip), ("shop", Album)])
 def test_the_page_knows_which_formats_take_a_cutout(old, tmp_path, source, kind):
     with opened(old / source, tmp_path / "out") as page:
-        for name in set(kind.formats) - {"jsonl"}:
+        for name in set(kind.formats) - {"jsonl", "coco", "yolo", "mot"}:
             if HAS_ALPHA[name]:
                 page.do("export", format=name, style="cutout")
                 page.do("cancel")

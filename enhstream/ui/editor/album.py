@@ -10,20 +10,27 @@ import numpy as np
 
 from enhstream.api.shortcuts import read
 from enhstream.errors import UserError
+from enhstream.stream.commands import Request
 from enhstream.stream.config import Config
-from enhstream.stream.frame import Frame
+from enhstream.stream.entry import Entry
+from enhstream.stream.frame import Frame, Stream
+from enhstream.track.objects import RECALL
 from enhstream.track.prompt import Prompt
-from enhstream.ui.editor.edits import Edit, Place
+from enhstream.track.prompting import Picks
+from enhstream.ui.editor.edits import Edit, Edits, Options, Place
 from enhstream.ui.editor.identity import Stamp, stamp
-from enhstream.ui.editor.job import Job
+from enhstream.ui.editor.job import Job, with_nothing
+from enhstream.ui.editor.labelled import Labelled
+from enhstream.ui.editor.painter import Painter
 from enhstream.ui.editor.project import AlbumProject
+from enhstream.ui.editor.things import FIRST
 
 log = logging.getLogger("enhstream")
 
 
 class Album(Job[AlbumProject]):
     kind = "album"
-    formats = ("png", "webp", "jpg", "tiff")
+    formats = ("png", "webp", "jpg", "tiff", "coco", "yolo")
 
     def __init__(self, method: Config, source: Path, folder: Path) -> None:
         super().__init__(method, source, folder, AlbumProject)
@@ -33,7 +40,15 @@ class Album(Job[AlbumProject]):
         self._visited: list[Path] = []  # the order holds still behind the user
         self._shown: dict[Path, Stamp] = {}
         self._frames = lru_cache(2)(lambda path, as_of: self._read(path))
-        self._painter, self._rater = self.painter(), self.painter(self.segment)
+        self._last: tuple[Frame, list[Prompt], Frame] | None = None  # what was last segmented, and the result
+        self._recall = Request(RECALL, {"picks": Picks()})
+        config = self.stages.plain
+        self._cutter, self._rater = (
+            self._opened.enter_context(
+                Painter(config, config.feeding(self.stages.segment), Stream(still=True))
+            )
+            for _ in range(2)
+        )
 
     def work(self) -> None:
         for path in self._pictures.values():
@@ -59,37 +74,38 @@ class Album(Job[AlbumProject]):
     def place(self, index: int) -> Place:
         return self._path(index).name
 
-    def shown(self, index: int, style: str) -> tuple[Frame, dict[str, Any]]:
+    def shown(self, index: int, view: str) -> tuple[Frame, dict[str, Any]]:
         path = self._path(index)
         self._shown.pop(path, None)
-        frame = self._drawn(path, self.edits.choices.get(path.name), style)
-        return frame, {"index": index, "name": path.name, "final": True}
+        frame, facts = super().shown(index, view)
+        return frame, facts | {"index": index, "name": path.name}
 
     def check(self, index: int) -> None:
         self._check(self._path(index))
 
-    def choose(self, index: int, prompt: Prompt) -> None:
-        prompt.check(*self._frame(path := self._path(index)).image.shape[1::-1])
-        edit = self.edits.after(path.name, prompt, lambda: Prompt(afresh=False))
-        self._labels.add(edit, path, self._mask(path, edit.choice))
+    def segmented(self, index: int, to_edit: bool = False) -> tuple[Frame, bool]:
+        return self._segmented(self._path(index), self.edits), True
+
+    def commit(self, index: int, edit: Edit) -> None:
+        path = self._path(index)
+        self._labels.add(edit, path, self._label(path, self.edits.trying(edit)))
 
     def accept(self, index: int) -> None:
         """The mask that is shown becomes the label."""
         path = self._path(index)
-        mask = self._mask(path, choice := self.edits.choices.get(path.name))
-        if not self._labels.holds(path.name, mask):
-            self._labels.add(Edit(place=path.name, choice=choice), path, mask)
+        if not self._labels.holds(path.name, label := self._label(path, self.edits)):
+            self._labels.add(Edit(place=path.name), path, label)
 
     def leave_out(self, index: int) -> None:
         path = self._path(index)
         if self._labels.states().get(path.name) != "left out":
-            edit = Edit(place=path.name, choice=self.edits.choices.get(path.name), left_out=True)
-            self._labels.add(edit, path, None)
+            self._labels.add(Edit(place=path.name, left_out=True), path, None)
 
-    def clear(self, index: int) -> None:
+    def clear(self, index: int, name: str) -> None:
+        """The whole picture, whatever object is named."""
         path = self._path(index)
-        if path.name in self._labels.states() or path.name in self.edits.choices:
-            self._labels.add(Edit(place=path.name), path, None)
+        if path.name in self._labels.states() or self.edits.is_edited(path.name):
+            self._labels.add(Edit(place=path.name, clears=(FIRST[0].id,), objects=FIRST), path, None)
 
     def step(self, by: Literal[-1, 1]) -> int | None:
         if (place := self.edits.next_place(by)) is None:
@@ -98,15 +114,29 @@ class Album(Job[AlbumProject]):
             self.edits.step(by)
         if not (path := self._pictures.get(name)):
             return None
-        if (choice := self.edits.choices.get(name)) and name not in self._labels.states():
-            self._labels.supply(path, self._mask(path, choice))  # release 0.2.0 kept no earlier labels
+        if name in self.edits.choices and name not in self._labels.states():
+            self._labels.supply(path, self._label(path, self.edits))  # release 0.2.0 kept no earlier labels
         if path not in self._visited:
             self._visited.append(path)
         return self._visited.index(path)
 
-    def exported(self, index: int) -> Config:
-        choice = self.edits.choices.get(self.place(index))
-        return self.pipeline(self._path(index), [choice] if choice else [])
+    def adjust(self, options: Options) -> None:
+        if options.first or options.last is not None:
+            raise UserError("only a video has in and out points")
+        super().adjust(options)
+
+    def exported(self, index: int, view: str) -> Config:
+        capture = Entry("capture", "capture", {"source": str(self._path(index))})
+        return super().exported(index, view).with_entry(capture)
+
+    def labelled(self) -> Labelled:
+        """A source of the labels as they now stand."""
+        saved = [
+            (path, mask) for name, path in self._pictures.items() if (mask := self._labels.mask_of(name))
+        ]
+        if not saved:
+            raise UserError("no picture has a label yet. Correct or accept some first")
+        return Labelled.of([(path, mask, self.in_force(path.name) or ()) for path, mask in saved])
 
     def _order(self) -> list[Path]:
         rest, done = set(self._pictures.values()) - set(self._visited), self._labels.states()
@@ -134,8 +164,16 @@ class Album(Job[AlbumProject]):
         with closing(read(path)) as frames:
             return next(frames)
 
-    def _mask(self, path: Path, prompt: Prompt | None) -> np.ndarray:
-        return self._drawn(path, prompt, "mask").picture
+    def _segmented(self, path: Path, edits: Edits) -> Frame:
+        frame, prompts = self._frame(path), self.in_force(path.name, edits)
+        if prompts is None:
+            return with_nothing(frame)
+        if not self._last or self._last[:2] != (frame, prompts):
+            requests = [request for prompt in prompts for request in prompt.requests()]
+            self._last = frame, prompts, self._cutter.drawn(frame, [self._recall, *requests])
+        return self._last[2]
 
-    def _drawn(self, path: Path, prompt: Prompt | None, style: str) -> Frame:
-        return self._painter.drawn(self._frame(path), style, prompt.requests() if prompt else ())
+    def _label(self, path: Path, edits: Edits) -> np.ndarray:
+        """255 on a lone object, or else each one's id. The edge is as it was found."""
+        frame = self._easel.drawn(self._segmented(path, edits), self.stages.drawing("mask", Options()))
+        return frame["ids"].astype(np.uint8) if len(frame.info.get("objects", ())) > 1 else frame.picture

@@ -1,4 +1,4 @@
-"""The editor's server: its addresses, and the commands of its page."""
+"""The editor's server."""
 
 import asyncio
 import secrets
@@ -6,50 +6,33 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Any, Self
 
 from aiohttp import web
-from pydantic import Field, TypeAdapter
 
 from enhstream.errors import UserError
 from enhstream.media.files import check_folder
 from enhstream.stages.capture import Capture
+from enhstream.stream.codecs import compress
 from enhstream.stream.config import Config
-from enhstream.stream.frame import Stream
+from enhstream.stream.frame import Frame, Stream
 from enhstream.ui import access
+from enhstream.ui.editor import commands
 from enhstream.ui.editor.album import Album
 from enhstream.ui.editor.clip import Clip
 from enhstream.ui.editor.export import HAS_ALPHA, Export
-from enhstream.ui.editor.job import STYLES, Job
-from enhstream.ui.screen import packet_of
+from enhstream.ui.editor.job import Job
+from enhstream.ui.editor.stages import VIEWS
+from enhstream.ui.screen import listed, packet_of
 from enhstream.ui.site import Site, json_response, page
-from enhstream.ui.steering import Click, Drag, PageRequest, parsed
+from enhstream.ui.steering import parsed
+from enhstream.vision.resample import fitted, resized
 
 _QUALITY, _SIZE = 88, 1600
-
-
-class _Click(Click):
-    index: int
-
-
-class _Drag(Drag):
-    index: int
-
-
-class _Plain(PageRequest):
-    type: Literal["undo", "redo", "clear", "accept", "leave", "cancel"]
-    index: int
-
-
-class _Export(PageRequest):
-    type: Literal["export"]
-    index: int
-    format: str
-    style: str
-
-
-_Request = _Click | _Drag | _Plain | _Export
-_REQUEST: TypeAdapter[_Request] = TypeAdapter(Annotated[_Request, Field(discriminator="type")])
+_DETAIL = 2048
+"""The longest side of a zoomed view's picture."""
+_LONGEST_COMMAND = 1 << 18
+"""In bytes. A stroke may be long."""
 
 
 def open_job(method: Config, source: Path, folder: Path, sequence: bool = False) -> Job:
@@ -73,11 +56,13 @@ class Editor:
         self._job, self._site = job, Site(host, port)
         self._export: Export | None = None
         self._run, self._version = secrets.token_hex(4), 0
+        self._drawn: tuple[tuple[int, str], Frame] | None = None  # the last, for a zoomed view of it
         self._turns = ThreadPoolExecutor(1)  # the job is asked one thing at a time
         routes = [
             web.get("/", page("editor.html")),
             web.get("/state", self._state),
             web.get("/frame", self._frame),
+            web.get("/detail", self._detail),
             web.post("/command", self._command),
             web.get("/download", self._download),
         ]
@@ -103,74 +88,110 @@ class Editor:
 
     async def _state(self, request: web.Request) -> web.Response:
         job = self._job
-        facts = {"kind": job.kind, "name": job.source.name, "folder": job.folder, "problem": job.problem}
-        offers = {"styles": STYLES, "formats": job.formats, "alpha": HAS_ALPHA, "can": job.edits.can}
-        progress = {
-            "run": self._run,
-            "version": self._version,
-            "export": self._export and self._export.state(),
-        }
-        return json_response(facts | offers | progress | await self._in_turn(job.state))
+
+        def state() -> dict[str, Any]:
+            return job.state() | {
+                "kind": job.kind,
+                "name": job.source.name,
+                "folder": job.folder,
+                "problem": job.project.problem() or job.problem,
+                "styles": [*VIEWS],
+                "formats": job.formats,
+                "alpha": HAS_ALPHA,
+                "finds": job.stages.finds,
+                "can": job.edits.can,
+                "options": job.edits.options.model_dump(),
+                "run": self._run,
+                "version": self._version,
+                "export": self._export and self._export.state(),
+            }
+
+        return json_response(await self._in_turn(state))
 
     async def _frame(self, request: web.Request) -> web.Response:
-        index, style = request.query.get("index", ""), request.query.get("style", "")
-        if not (index.isdecimal() and len(index) < 10 and style in STYLES):
-            raise UserError("ask for an index and a style")
+        job, (index, view) = self._job, _asked(request)
 
         def packet() -> bytes:
-            frame, facts = self._job.shown(int(index), style)
-            choice = self._job.edits.choices.get(self._job.place(int(index)))
-            marks = choice and choice.model_dump(include={"points", "not_points", "box"})
-            return packet_of(frame, _QUALITY, _SIZE, marks=marks, version=self._version, **facts)
+            frame, facts = job.shown(index, view)
+            self._drawn, place = ((index, view), frame), job.place(index)
+            objects = listed(thing.model_dump() for thing in job.edits.objects(place))
+            for one in objects:
+                choice = job.edits.choices.get(place, {}).get(one["id"])
+                one["marks"] = choice and choice.model_dump(include={"points", "not_points", "box"})
+            chosen = {prompt.id for prompt in job.edits.throughout(place)}
+            objects = [one | {"chosen": one["id"] in chosen} for one in objects]
+            return packet_of(frame, _QUALITY, _SIZE, objects=objects, version=self._version, **facts)
 
         return web.Response(body=await self._in_turn(packet))
 
+    async def _detail(self, request: web.Request) -> web.Response:
+        """A part of the picture as it is at full size, with no loss."""
+        asked, window = _asked(request), request.query.get("window", "").split(",")
+        if len(window) != 4 or not all(map(_is_number, window)):
+            raise UserError("ask for a window: x,y,width,height")
+        x, y, width, height = map(int, window)
+
+        def png() -> bytes:
+            frame = self._drawn[1] if self._drawn and self._drawn[0] == asked else self._job.shown(*asked)[0]
+            if not (part := frame.picture[y : y + height, x : x + width]).size:
+                raise UserError("that window is outside the picture")
+            return compress(resized(part, fitted(part.shape, _DETAIL)), "png").tobytes()
+
+        return web.Response(body=await self._in_turn(png), content_type="image/png")
+
     async def _command(self, request: web.Request) -> web.Response:
-        command = parsed(_REQUEST, await request.read())
-        return json_response({"index": await self._in_turn(lambda: self._obey(command))})
+        body = await request.clone(client_max_size=_LONGEST_COMMAND).read()
+        command, job = parsed(commands.ANY, body), self._job
+        answer: dict[str, Any] = {"index": command.index}
+        if isinstance(command, commands.Export):
+            await self._in_turn(lambda: self._start_export(command))
+        elif isinstance(command, commands.Cancel):
+            await self._in_turn(lambda: self._export and self._export.cancel())
+        elif isinstance(command, commands.Find):
+            frame, _ = await self._in_turn(lambda: job.segmented(command.index))
+            finds = await asyncio.to_thread(job.stages.found, frame, command.classes)  # the page goes on
+            answer["found"] = await self._changing(lambda: job.admit(command.index, finds))
+        elif (place := await self._changing(lambda: commands.obey(job, command))) is not None:
+            answer["index"] = place
+        return json_response(answer)
+
+    async def _changing[T](self, change: Callable[[], T]) -> T:
+        def counted() -> T:
+            self._version, self._drawn = self._version + 1, None
+            return change()
+
+        return await self._in_turn(counted)
 
     async def _download(self, request: web.Request) -> web.StreamResponse:
         if not (self._export and self._export.is_done and self._export.path.is_file()):
             raise web.HTTPNotFound(text="Nothing has been exported.")
         return web.FileResponse(self._export.path)
 
-    def _obey(self, command: _Request) -> int:
-        """Returns the place to show."""
-        job, index = self._job, command.index
-        if isinstance(command, _Export):
-            self._start_export(command)
-            return index
-        if command.type == "cancel":
-            if self._export:
-                self._export.cancel()
-            return index
-        self._version += 1
-        if isinstance(command, _Click | _Drag):
-            job.choose(index, command.prompt())
-        elif command.type == "clear":
-            job.clear(index)
-        elif command.type in ("undo", "redo"):
-            changed = job.step(-1 if command.type == "undo" else 1)
-            return index if changed is None else changed
-        elif not isinstance(job, Album):
-            raise UserError("only a still can be accepted or left out")
-        elif command.type == "accept":
-            job.accept(index)
-        else:
-            job.leave_out(index)
-        return index
-
-    def _start_export(self, command: _Export) -> None:
-        if command.format not in self._job.formats or command.style not in STYLES:
+    def _start_export(self, command: commands.Export) -> None:
+        job, index, kind = self._job, command.index, command.format
+        if kind not in job.formats or command.style not in VIEWS or (command.each and kind not in HAS_ALPHA):
             raise UserError("that is not a format and a style that the page offers")
         if self._export and self._export.is_running:
             raise UserError("an export is running; wait for it, or cancel it")
-        job, index = self._job, command.index
         job.check(index)
+        if isinstance(job, Album) and kind not in HAS_ALPHA:
+            config, name = Config.parse({"stages": [job.labelled()]}), job.source.stem
+        else:
+            config = job.exported(index, command.style)
+            name = Path(config.source.values["source"]).stem
+        options = job.edits.options
+        frames = None if options.last is None else options.last - options.first + 1
         self._export = Export(
-            job.exported(index),
-            job.folder / "exports",
-            command.format,
-            command.style,
-            lambda: job.check(index),
+            config, job.folder / "exports" / name, kind, lambda: job.check(index), command.each, frames
         )
+
+
+def _is_number(text: str) -> bool:
+    return text.isdecimal() and len(text) < 10
+
+
+def _asked(request: web.Request) -> tuple[int, str]:
+    index, view = request.query.get("index", ""), request.query.get("style", "")
+    if not (_is_number(index) and view in VIEWS):
+        raise UserError("ask for an index and a style")
+    return int(index), view

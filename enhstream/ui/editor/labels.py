@@ -12,7 +12,7 @@ from enhstream.errors import UserError
 from enhstream.media.errors import writing
 from enhstream.media.files import write_whole
 from enhstream.media.folders import result_names
-from enhstream.media.masks import read_mask
+from enhstream.media.indexed import read_objects, write_objects
 from enhstream.media.writer import write_picture
 from enhstream.ui.editor.edits import Edit, Edits
 from enhstream.ui.editor.identity import is_copy
@@ -43,13 +43,16 @@ class Labels:
         """Of the pictures that are not untouched."""
         states: dict[str, State] = dict.fromkeys(self._labelled, "accepted")
         for place, edit in self._edits.latest.items():
-            if edit.left_out or (edit.choice and place in states):
+            if edit.left_out or (place in states and self._edits.is_edited(place)):
                 states[str(place)] = "left out" if edit.left_out else "corrected"
         return states
 
+    def mask_of(self, picture: str) -> Path | None:
+        return self._files(picture)[0][0] if picture in self._labelled else None
+
     def holds(self, picture: str, mask: np.ndarray) -> bool:
         try:
-            return np.array_equal(read_mask(self._folder / "masks" / self._mask_name(picture)), mask > 0)
+            return np.array_equal(read_objects(self._files(picture)[0][0]), mask)
         except UserError:
             return False
 
@@ -102,7 +105,7 @@ class Labels:
         if mask is None:
             with writing(path):
                 return path.unlink(missing_ok=True)
-        write_picture(path, mask, overwrite=True)
+        (write_objects if 0 < mask.max() < 255 else write_picture)(path, mask, overwrite=True)
         public, kept = self._files(picture.name)[1]
         if not (public.exists() or kept.exists()):
             with writing(kept):

@@ -15,12 +15,15 @@ from enhstream.ui.editor.stored import load, store
 class Method(BaseModel):
     format: Literal[1] = 1
     name: str = DEFAULT_METHOD
+    """Or a config's path."""
     settings: list[str] = []
     """As `--set` takes them."""
 
     @classmethod
     def for_project(cls, folder: Path, name: str | None, settings: Sequence[str]) -> Method:
         """What the project has, changed by these options. Another method begins with its own defaults."""
+        if name and Path(name).suffix.lower() in (".yaml", ".yml"):
+            name = str(Path(name).expanduser().absolute())  # the project may be opened from anywhere
         kept = load(folder / "method.json", cls) or cls._from_config(folder)
         earlier = kept.settings if name in (None, kept.name) else []
         latest = {tuple(parse_settings([setting])): setting for setting in (*earlier, *settings)}
@@ -30,7 +33,9 @@ class Method(BaseModel):
         return ", ".join([self.name, *self._lasting()])
 
     def config(self) -> Config:
-        return configure(for_method(self.name), settings=self.settings)
+        config = for_method(self.name)
+        config = config if "web" in config else config.with_stage("web", {}, config.last.name)
+        return configure(config, settings=self.settings)
 
     def keep(self, folder: Path) -> None:
         store(folder / "method.json", Method(name=self.name, settings=self._lasting()))

@@ -52,6 +52,16 @@ class Project:
     def close(self) -> None:
         self._lock.release()
 
+    def problem(self) -> str | None:
+        """What has become of the files, if the user should know."""
+        for place, choice in self.edits.lost:
+            where = f"frame {place}" if isinstance(place, int) else place
+            return (
+                f"{choice.mask} is missing or damaged, so the correction of {where} is left out. "
+                "Put it back, make that correction again, or clear it"
+            )
+        return None
+
     def _adopted(self) -> _Source:
         """Raises UserError if the work here was done on another source."""
         raise NotImplementedError
@@ -74,17 +84,11 @@ class ClipProject(Project):
     footage: Footage
 
     def problem(self) -> str | None:
-        """What has become of the files, if the user should know."""
         try:
             self.footage.check()
         except UserError as error:
             return str(error)
-        for frame, choice in self.edits.lost.items():
-            return (
-                f"{choice.mask} is missing or damaged, so the correction of frame {frame} is left out. "
-                "Put it back, correct that frame again, or clear it"
-            )
-        return None
+        return super().problem()
 
     def _adopted(self) -> _Source:
         self.footage = Footage(self.source)

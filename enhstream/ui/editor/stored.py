@@ -19,4 +19,4 @@ def load[T: BaseModel](path: Path, model: type[T]) -> T | None:
 
 
 def store(path: Path, value: BaseModel) -> None:
-    write_whole(path, json.dumps(value.model_dump(), default=str).encode(), overwrite=True)
+    write_whole(path, json.dumps(value.model_dump(exclude_none=True), default=str).encode(), overwrite=True)

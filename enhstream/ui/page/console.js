@@ -1,11 +1,14 @@
 import { buttons, field } from "./controls.js";
 import { $, element, isShortcut, isTyping, setText } from "./dom.js";
 import { showInfo, showParts, showStats } from "./figures.js";
+import { mark } from "./geometry.js";
+import { showObjects } from "./objects.js";
 import { play } from "./player.js";
-import { listen, mark, useTool } from "./pointer.js";
+import { listen, suggestTool } from "./pointer.js";
 import { command, get, showError } from "./server.js";
 
 const POLL_MS = 500;
+const SUBJECT = "subject";
 const STATES = {
   live: "Live",
   waiting: "Waiting for frames",
@@ -18,6 +21,9 @@ const canvas = $("picture");
 let built = null; // anew on each connection, since a restarted run may have other stages
 let heardRefusals;
 let labels = [];
+let known = { objects: [], choices: 0 };
+let wish = null; // the name of the object that was last selected or made
+let selected = SUBJECT; // and of the one that a click goes to
 
 function build({ stages, methods, renderer, clicks, resets, watch }, names) {
   const controls = [];
@@ -43,7 +49,7 @@ function build({ stages, methods, renderer, clicks, resets, watch }, names) {
   $("controls").hidden = !groups.length;
   $("styles").hidden = !$("styles").firstChild;
   showMethods(methods);
-  $("tools").hidden = $("undo").hidden = $("hint").hidden = !clicks;
+  $("tools").hidden = $("undo").hidden = $("hint").hidden = $("naming").hidden = !clicks;
   $("reset").hidden = !resets;
   canvas.classList.toggle("clickable", clicks);
   return { controls, names, watch };
@@ -73,6 +79,22 @@ function showMethods(methods) {
   $("methods").hidden = !stage;
 }
 
+// An object is known to the run only from its first click on.
+function showList() {
+  const { objects, choices } = known;
+  selected = wish ?? objects[0]?.name ?? SUBJECT;
+  const isFollowed = objects.some(({ name }) => name === selected);
+  const all = isFollowed || $("tools").hidden ? objects : [...objects, { name: selected }];
+  showObjects(all, all.find(({ name }) => name === selected), ({ name }) => select(name));
+  $("listed").hidden = !all.length;
+  suggestTool(selected, isFollowed || (!objects.length && selected === SUBJECT && choices > 0));
+}
+
+function select(name) {
+  wish = name;
+  showList();
+}
+
 function showLabels() {
   $("marks").replaceChildren(...labels.map(([id, palm]) => mark("palm", [palm?.[0], palm?.[1]], String(id))));
 }
@@ -89,7 +111,7 @@ function showState(state, words = STATES[state], trouble = null) {
 
 async function poll() {
   try {
-    const { stats, values, choices, ended, parts, info } = await get("state");
+    const { stats, values, choices, ended, parts, objects, info } = await get("state");
     const names = JSON.stringify(Object.values(values).map(Object.keys)); // they change with the method
     if (built?.names !== names) built = build(await get("controls"), names);
     for (const control of built.controls) {
@@ -97,6 +119,8 @@ async function poll() {
       if (value !== control.shown && !control.isBeingTyped?.()) control.show((control.shown = value));
     }
     showLinks();
+    known = { objects, choices };
+    showList();
     $("undo").disabled = !choices;
     if (heardRefusals !== undefined && heardRefusals !== stats.refusals.join()) showError(stats.refusals.at(-1));
     heardRefusals = stats.refusals.join();
@@ -117,12 +141,17 @@ listen(async (choice) => {
   flash.classList.add("fading");
   flash.onanimationend = () => flash.remove();
   $("screen").append(flash);
-  if (choice.afresh) useTool("add");
-  if (await command(choice)) $("undo").disabled = false;
+  if (await command({ ...choice, object: selected })) $("undo").disabled = false;
 });
 $("undo").onclick = () => command({ type: "undo" });
 $("watch-style").onchange = showLinks;
-$("reset").onclick = () => command({ type: "reset" });
+$("reset").onclick = async () => (await command({ type: "reset" })) && select(null);
+$("naming").onsubmit = (event) => {
+  event.preventDefault();
+  select($("new-name").value.trim() || `object-${Math.max(0, ...known.objects.map(({ id }) => id)) + 1}`);
+  $("naming").reset();
+  document.activeElement.blur();
+};
 addEventListener("keydown", (event) => {
   if (isShortcut(event, "z") && !isTyping(event)) $("undo").click();
 });

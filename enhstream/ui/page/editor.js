@@ -1,80 +1,120 @@
-import { buttons } from "./controls.js";
+import { painting, resize, showBrush } from "./brush.js";
 import { $, element, isShortcut, isTyping, setText } from "./dom.js";
+import { offer, showExport, style, wanted } from "./exports.js";
+import { mark } from "./geometry.js";
+import { marked, nextTrouble, showLanes } from "./lanes.js";
+import { coloured, rename, showObjects } from "./objects.js";
 import { draw } from "./player.js";
-import { listen, mark, useTool } from "./pointer.js";
+import { listen, suggestTool } from "./pointer.js";
 import { command, get, showError } from "./server.js";
+import { panning, showDetail, watchView, zoomBy } from "./zoom.js";
 
 const POLL_MS = 250;
-const FORMATS = { frames: "PNG frames", jsonl: "Measurements", apng: "APNG" };
+const EDGE = ["choke", "feather", "invert"];
 
 let state = null;
 let index = 0;
-let style = "overlay";
-let isStyleSuggested = false; // by a format, and not chosen by the user
-let styles;
-let shown = {}; // the header of the picture in view
+let shown = { objects: [] }; // the header of the picture in view
+let selectedId;
 let playing = null; // when and where it began
-let isFetching = false;
-let isStale = true;
+let fetching = null;
+let stale = null; // "picture", or only its "detail"
+let adjusting = null; // the options that have yet to be sent
+
+const selected = () => shown.objects.find(({ id }) => id === selectedId) ?? shown.objects[0];
 
 // One request at a time, and always for the newest wish, so that scrubbing never queues.
-async function refresh() {
-  isStale = true;
-  if (isFetching) return;
-  isFetching = true;
-  while (isStale) {
-    isStale = false;
-    const asked = index;
-    const response = await fetch(`frame?index=${asked}&style=${style}`).catch(() => null);
-    if (!response) continue;
-    if (response.ok) shown = await draw($("picture"), await response.arrayBuffer());
-    else shown = { index: asked, final: true, version: state.version, fault: await response.text() };
-    if (shown.fault) blank($("picture"), asked);
-    setText($("fault"), shown.fault ?? "");
-    $("picture").dataset.final = shown.final;
-    showPlace();
-  }
-  isFetching = false;
+function refresh(what = "picture") {
+  if (stale !== "picture") stale = what;
+  return (fetching ??= fetchAll().finally(() => (fetching = null)));
 }
 
-// Nothing of the last picture stays, to be seen or clicked.
-function blank(canvas, index) {
-  canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
-  Object.assign(canvas.dataset, { index, width: "", height: "" });
+async function fetchAll() {
+  while (stale) {
+    const [what, asked] = [stale, index];
+    const query = `index=${asked}&style=${style}`;
+    stale = null;
+    if (what === "picture") await showPicture(query, asked);
+    await showDetail(!playing && !shown.fault && stale !== "picture" && query);
+  }
+}
+
+async function showPicture(query, asked) {
+  const response = await fetch(`frame?${query}`).catch(() => null);
+  if (!response) return;
+  const canvas = $("picture");
+  const isFirst = shown.index === undefined;
+  if (response.ok) shown = await draw(canvas, await response.arrayBuffer());
+  else {
+    const objects = state.kind === "clip" ? shown.objects.map((object) => ({ ...object, marks: null })) : [];
+    shown = { index: asked, final: true, version: state.version, objects, fault: await response.text() };
+    // Nothing of the last picture stays, to be seen or clicked.
+    canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
+    Object.assign(canvas.dataset, { index: asked, width: "", height: "" });
+  }
+  if (isFirst) $("size").value = Math.max(shown.width, shown.height) / 60 || 20;
+  setText($("fault"), shown.fault ?? "");
+  canvas.dataset.final = shown.final;
+  showMarks();
+  showPlace();
+}
+
+function showMarks() {
+  const { points = [], not_points = [], box } = selected()?.marks ?? {};
+  const dots = [...points.map((at) => mark("on", at)), ...not_points.map((at) => mark("off", at))];
+  coloured($("marks"), selected()?.colour).replaceChildren(...(box ? [mark("box", box)] : []), ...dots);
+  showBrush();
 }
 
 function showPlace() {
-  const { points = [], not_points = [], box } = shown.marks ?? {};
-  const dots = [...points.map((at) => mark("on", at)), ...not_points.map((at) => mark("off", at))];
-  $("marks").replaceChildren(...(box ? [mark("box", box)] : []), ...dots);
+  const object = selected();
   const seconds = index / state.rate;
   const clock = `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(2).padStart(5, "0")}`;
-  const place = [`${shown.index + 1} of ${state.count}`, shown.name].filter(Boolean).join(" · ");
+  const place = [`${(shown.index ?? 0) + 1} of ${state.count}`, shown.name].filter(Boolean).join(" · ");
   setText($("where"), state.kind === "clip" ? `${clock} · frame ${index}` : place);
-  showLabel();
-}
-
-function showLabel() {
   const label = state.states?.[shown.index] ?? "untouched";
   setText($("label"), ($("label").dataset.label = label));
-  $("clear").disabled = !(shown.marks || label !== "untouched" || state.keys.includes(shown.index));
+  $("clear").disabled = !(object?.marks || label !== "untouched");
   $("accept").disabled = shown.index === undefined || shown.fault;
+  $("first").ariaPressed = state.options.first > 0;
+  $("last").ariaPressed = state.options.last !== null;
+  $("trouble").disabled = !nextTrouble(state, index);
+  showObjects(shown.objects, object, select, actions);
+  showLanes(state, shown.objects, object, select);
+  if (shown.index !== undefined) suggestTool([shown.name, object?.id], object?.chosen ?? false);
 }
+
+function select({ id }) {
+  selectedId = id;
+  showMarks();
+  showPlace();
+}
+
+function actions(object, button) {
+  const action = (words, onclick) => element("button", { className: "action", onclick }, words);
+  button.ondblclick = () => rename(button, (name) => act({ type: "change", object: object.name, name }));
+  return [action("Rename", button.ondblclick), action(object.hidden ? "Show" : "Hide", hide), action("Delete", () => act({ type: "delete" }))];
+}
+
+const hide = () => selected() && act({ type: "change", hidden: !selected().hidden });
 
 function go(to) {
   index = $("position").value = Math.max(0, Math.min(state.count - 1, to));
-  refresh();
+  return refresh();
 }
 
 function setPlaying(plays) {
-  if (plays && index === state.count - 1) go(0);
+  const { first, last } = state.options;
+  const end = last !== null && index <= last ? last : state.count - 1;
+  if (plays && index === end) go(first);
+  if (playing && !plays) refresh("detail");
   const run = (playing = plays ? { began: performance.now(), from: index } : null);
   $("play").textContent = plays ? "Pause" : "Play";
   const tick = () => {
     if (playing !== run) return;
-    const due = run.from + Math.floor(((performance.now() - run.began) / 1000) * state.rate);
+    const due = Math.min(end, run.from + Math.floor(((performance.now() - run.began) / 1000) * state.rate));
     if (due !== index) go(due);
-    if (due >= state.count - 1) setPlaying(false);
+    if (due === end) setPlaying(false);
     else requestAnimationFrame(tick);
   };
   if (plays) tick();
@@ -86,81 +126,87 @@ function step(by) {
 }
 
 // A command is for the picture that the user sees, which may be a little behind the one asked for.
+// It resolves once its result is shown.
 async function act(body) {
   setPlaying(false);
   if (shown.index === undefined) return null;
-  const answer = await command({ ...body, index: shown.index });
-  go(answer?.index ?? index);
+  const [seen, asked] = [shown.index, index];
+  const answer = await command({ object: selected()?.name, ...body, index: seen });
+  const hasMovedOn = index !== asked && answer?.index === seen;
+  await go(answer && !hasMovedOn ? answer.index : index);
   return answer;
 }
 
 async function judge(type) {
-  if (await act({ type })) step(1);
+  const answer = await command({ type, index: shown.index });
+  if (answer) step(answer.index + 1 - index);
 }
 
-function useStyle(chosen, isSuggested) {
-  styles.show((style = chosen));
-  isStyleSuggested = isSuggested;
-  if (shown.index !== undefined) refresh();
+async function addObject() {
+  if (await act({ type: "add" })) select(shown.objects.at(-1));
 }
 
-// What is exported is what is seen, so a style and a format that do not suit each other never stand together.
-function suitStyle() {
-  const hasAlpha = state.alpha[$("format").value];
-  if (hasAlpha && (style === "overlay" || isStyleSuggested)) useStyle("cutout", true);
-  if (hasAlpha === false && style === "cutout") useStyle("replace", true);
+async function findAll(event) {
+  event.preventDefault();
+  const classes = $("classes").hidden ? [] : $("classes").value.split(",").map((word) => word.trim()).filter(Boolean);
+  Object.assign($("find"), { disabled: true, textContent: "Finding…" });
+  const answer = await act({ type: "find", classes });
+  Object.assign($("find"), { disabled: false, textContent: "Find all" });
+  if (answer?.found === 0) showError("Nothing new was found here.");
 }
 
-function suitFormat() {
-  if (style === "cutout" && state.alpha[$("format").value] === false) $("format").value = state.formats.find((name) => state.alpha[name]);
+// While a slider moves, only its newest value is sent.
+async function adjust(options) {
+  const isSending = adjusting;
+  adjusting = { ...adjusting, ...options };
+  if (isSending) return;
+  while (Object.keys(adjusting).length) {
+    const sent = adjusting;
+    adjusting = {};
+    if (await command({ type: "adjust", index, options: sent })) Object.assign(state.options, sent);
+    await refresh();
+  }
+  adjusting = null;
+}
+
+// The same point again takes it away, and so does one that would cross the other.
+function setRange(side) {
+  let { first, last } = state.options;
+  if (side === "first") [first, last] = [first === index ? 0 : index, last !== null && last < index ? null : last];
+  else [first, last] = [first > index ? 0 : first, last === index ? null : index];
+  adjust({ first, last });
+}
+
+function showEdge() {
+  for (const figure of $("edge").querySelectorAll("small")) setText(figure, `${figure.nextElementSibling.value} px`);
 }
 
 function build() {
   for (const node of document.querySelectorAll("[data-only]")) node.hidden = node.dataset.only !== state.kind;
-  styles = buttons({ choices: state.styles }, (chosen) => {
-    useStyle(chosen, false);
-    suitFormat();
-  });
-  styles.show(style);
-  $("styles").replaceChildren(...styles.nodes);
-  $("format").replaceChildren(...state.formats.map((value) => element("option", { value }, FORMATS[value] ?? value.toUpperCase())));
+  offer(state, () => refresh());
+  for (const name of EDGE) {
+    const [input, property] = [$(name), name === "invert" ? "checked" : "valueAsNumber"];
+    input[property] = state.options[name] ?? 0;
+    input.oninput = () => {
+      showEdge();
+      adjust({ [name]: input[property] });
+    };
+  }
+  showEdge();
   $("name").textContent = document.title = state.name;
   $("folder").textContent = state.folder;
+  $("finder").hidden = !state.finds;
+  $("classes").hidden = state.finds !== "classes";
   $("timeline").hidden = state.count < 2 && state.kind === "clip";
-  useTool(state.kind === "clip" && !state.keys.length ? "choose" : "add");
-}
-
-const marked = () => (state.states ? Object.keys(state.states).map(Number) : state.keys);
-
-function showTimeline({ count, states, left = [] }) {
-  const span = (className, from, to) => {
-    const made = element("i", { className });
-    Object.assign(made.style, { left: `${(100 * from) / (count - 1 || 1)}%`, width: `${(100 * (to - from)) / (count - 1 || 1)}%` });
-    return made;
-  };
-  const pending = left.map(([from, to]) => span("pending", from, to));
-  const marks = marked().map((at) => span(`key ${states?.[at].replace(" ", "-") ?? ""}`, at, at));
-  $("spans").replaceChildren(...pending, ...marks);
-  $("position").max = count - 1;
-}
-
-function showExport(run) {
-  $("export").disabled = run?.running;
-  $("cancel").hidden = $("progress").hidden = !run?.running;
-  $("download").hidden = !run?.done || run.path.endsWith("-frames");
-  if (!run) return;
-  if (run.frames && run.total) Object.assign($("progress"), { max: run.total, value: run.frames });
-  else $("progress").removeAttribute("value");
-  $("download").download = run.path.split(/[\\/]/).at(-1);
-  const progress = run.frames ? `Frame ${run.frames} of ${run.total ?? "?"}` : "Following your choices";
-  setText($("exported"), run.running ? progress : run.done ? `Saved as ${run.path}` : (run.error ?? "Cancelled."));
+  $("position").max = state.count - 1;
+  index = $("position").value = state.options.first;
 }
 
 function status({ kind, count, rated, keys, left, problem }) {
   if (problem) return ["waiting", problem];
   if (kind === "album") {
     if (rated < count) return ["waiting", `Looking for the least certain: ${rated} of ${count}`];
-    const leftOut = marked().length - keys.length;
+    const leftOut = marked(state).length - keys.length;
     return ["live", `${keys.length} of ${count} saved${leftOut ? `, ${leftOut} left out` : ""}`];
   }
   const frames = left.reduce((sum, [from, to]) => sum + to - from, 0);
@@ -175,10 +221,9 @@ async function poll() {
     else if (before.run !== state.run) return location.reload(); // its pictures have other places
     // A small folder is rated in a moment, and then its first picture is truly the least certain.
     const mayBegin = state.kind === "clip" || state.rated >= Math.min(state.count, 200);
-    if (mayBegin && !isFetching && (!shown.final || state.version > shown.version || state.problem !== before?.problem)) refresh();
-    showLabel();
-    showTimeline(state);
-    showExport(state.export);
+    if (mayBegin && !fetching && (!shown.final || state.version > shown.version || state.problem !== before?.problem)) refresh();
+    showPlace();
+    showExport(state);
     for (const name of ["undo", "redo"]) $(name).disabled = !state.can[name];
     const [kind, words] = status(state);
     document.body.dataset.state = kind;
@@ -190,49 +235,70 @@ async function poll() {
   setTimeout(poll, POLL_MS);
 }
 
-listen((choice) => {
-  if (choice.afresh || choice.box) useTool("add");
-  act(choice);
+function keyAction(event) {
+  if (isShortcut(event, "z")) return () => act({ type: event.shiftKey ? "redo" : "undo" });
+  if (isShortcut(event, "y")) return () => act({ type: "redo" });
+  if (event.ctrlKey || event.metaKey) return null;
+  if (event.key.startsWith("Arrow") && event.target.matches("[type=range]:not(#position)")) return null;
+  const stride = event.shiftKey ? 10 : 1;
+  const isOnButton = event.target.matches("button, a, summary, [type=checkbox]");
+  const presses = (id) => !$(id).hidden && (() => $(id).click());
+  const sizes = { "[": () => resize(0.8), "]": () => resize(1.25) }; // some keyboards need Alt for these
+  if (event.altKey) return sizes[event.key];
+  return {
+    ...sizes,
+    " ": !isOnButton && presses("play"),
+    k: presses("play"),
+    Enter: !isOnButton && presses("accept"),
+    x: presses("leave"),
+    i: presses("first"),
+    o: presses("last"),
+    d: presses("trouble"),
+    n: addObject,
+    h: hide,
+    s: selected() && (() => select(shown.objects[(shown.objects.indexOf(selected()) + 1) % shown.objects.length])),
+    "+": presses("zoom-in"),
+    "=": presses("zoom-in"),
+    "-": presses("zoom-out"),
+    0: () => zoomBy(0),
+    ArrowLeft: () => step(-stride),
+    ArrowRight: () => step(stride),
+    ",": () => step(-1),
+    ".": () => step(1),
+    ArrowUp: () => step((marked(state).findLast((at) => at < index) ?? index) - index),
+    ArrowDown: () => step((marked(state).find((at) => at > index) ?? index) - index),
+    Home: () => step(-index),
+    End: () => step(state.count),
+    Delete: $("clear").onclick,
+  }[event.key];
+}
+
+listen(act, (event) => panning(event) ?? painting(event, selected()?.colour, (stroke) => act({ type: "stroke", stroke })));
+watchView(() => {
+  showMarks();
+  refresh("detail");
 });
 for (const type of ["undo", "redo", "clear"]) $(type).onclick = () => act({ type });
+for (const side of ["first", "last"]) $(side).onclick = () => setRange(side);
+$("new").onclick = addObject;
+$("finder").onsubmit = findAll;
 $("cancel").onclick = () => command({ type: "cancel", index });
-$("format").onchange = suitStyle;
-$("export").onclick = () => command({ type: "export", index: shown.index ?? index, style, format: $("format").value });
+$("export").onclick = () => command({ type: "export", index: shown.index ?? index, ...wanted(state) });
 $("accept").onclick = () => judge("accept");
 $("leave").onclick = () => judge("leave");
 $("play").onclick = () => setPlaying(!playing);
 $("previous").onclick = () => step(-1);
 $("next").onclick = () => step(1);
 $("position").oninput = () => step($("position").valueAsNumber - index);
-// After a mouse click, the space bar is still to play and pause.
-addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
-new ResizeObserver(() => shown.index !== undefined && showPlace()).observe($("picture"));
+$("trouble").onclick = () => {
+  const trouble = nextTrouble(state, index);
+  select(trouble);
+  step(trouble.at - index);
+};
+// After a mouse click, the keys are still the editor's.
+addEventListener("click", (event) => event.detail && event.target.closest("button, summary, [type=range], [type=checkbox]")?.blur(), true);
 addEventListener("keydown", (event) => {
-  if (!state || isTyping(event)) return;
-  const stride = event.shiftKey ? 10 : 1;
-  const isClip = state.kind === "clip";
-  const toggle = isClip && (() => setPlaying(!playing));
-  const isOnButton = event.target.matches("button, a");
-  const action = isShortcut(event, "z")
-    ? () => act({ type: event.shiftKey ? "redo" : "undo" })
-    : isShortcut(event, "y")
-      ? () => act({ type: "redo" })
-      : !(event.ctrlKey || event.metaKey || event.altKey) &&
-        {
-          " ": !isOnButton && toggle,
-          k: toggle,
-          Enter: !isOnButton && !isClip && (() => $("accept").click()),
-          x: !isClip && $("leave").onclick,
-          ArrowLeft: () => step(-stride),
-          ArrowRight: () => step(stride),
-          ",": () => step(-1),
-          ".": () => step(1),
-          ArrowUp: () => step((marked().findLast((at) => at < index) ?? index) - index),
-          ArrowDown: () => step((marked().find((at) => at > index) ?? index) - index),
-          Home: () => step(-index),
-          End: () => step(state.count),
-          Delete: $("clear").onclick,
-        }[event.key];
+  const action = state && !isTyping(event) && keyAction(event);
   if (!action) return;
   event.preventDefault();
   action();

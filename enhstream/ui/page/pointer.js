@@ -1,89 +1,56 @@
-// Clicks and boxes on the picture, and marks drawn over it. All are in the input's pixels.
-import { $, element, isTyping } from "./dom.js";
+// The tools, and clicks and boxes on the picture. All are in the input's pixels.
+import { $, isTyping } from "./dom.js";
+import { frame, mark, pixelAt } from "./geometry.js";
 
 const LEAST_DRAG = 8;
 const FINGER = 32; // a thinner box is a swipe
 const HINTS = {
-  choose: "Click a thing to make it the subject, or drag a box around it.",
+  choose: "Click a thing to choose it, or drag a box around it.",
   add: "Click a part that is missing. Shift or the right button removes.",
   remove: "Click a part that should go. Shift or the right button adds.",
+  brush: "Paint what is missing. Shift or the right button erases.",
+  eraser: "Paint over what should go. Shift or the right button brushes.",
+  pan: "Drag the zoomed picture. With any tool, the wheel zooms and the middle button pans.",
 };
 
 const canvas = $("picture");
-const isMirrored = () => canvas.classList.contains("mirrored");
-let tool = "add";
+let subject;
+export let tool = "choose";
 
-// The picture is centred in the canvas's box, with bars on two sides.
-function frame() {
-  const box = canvas.getBoundingClientRect();
-  const [width, height] = [+canvas.dataset.width, +canvas.dataset.height];
-  const scale = Math.min(box.width / width, box.height / height);
-  return { box, width, height, scale, flip: isMirrored() ? -1 : 1 };
-}
-
-function pixelAt({ clientX, clientY }) {
-  const { box, width, height, scale, flip } = frame();
-  const x = (flip * (clientX - box.left - box.width / 2)) / scale + width / 2;
-  return [x, (clientY - box.top - box.height / 2) / scale + height / 2].map(Math.floor);
-}
-
-// A mark at [x, y], or a box at [x, y, width, height].
-export function mark(className, [x, y, wide = 0, high = 0], ...children) {
-  const { box, width, height, scale, flip } = frame();
-  const made = element("span", { className }, ...children);
-  made.style.left = `${box.width / 2 + scale * flip * (x + (flip < 0 ? wide : 0) - width / 2)}px`;
-  made.style.top = `${box.height / 2 + scale * (y - height / 2)}px`;
-  if (wide || high) Object.assign(made.style, { width: `${scale * wide}px`, height: `${scale * high}px` });
-  return made;
-}
+export const isOpposite = (event) => event.shiftKey || event.button === 2;
 
 export function useTool(name) {
-  tool = name;
+  tool = document.body.dataset.tool = name;
   for (const button of $("tools").children) button.setAttribute("aria-pressed", button.id === name);
   $("hint").textContent = HINTS[name];
 }
 
-// `onChoice` gets a command for the server.
-export function listen(onChoice) {
-  let start, band;
-  const spanned = (event) => {
-    const { width, height } = frame();
-    const ends = [start, event].map(pixelAt);
-    const [xs, ys] = [width, height].map((size, axis) => ends.map((end) => Math.min(size, Math.max(0, end[axis]))));
-    return [Math.min(...xs), Math.min(...ys), Math.abs(xs[0] - xs[1]), Math.abs(ys[0] - ys[1])];
-  };
-  const isDrag = (event) => Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > LEAST_DRAG;
-  const forget = () => {
-    band?.remove();
-    start = band = null;
-  };
+// The first click on an object chooses it, and later ones mend it. `which` tells one object from another.
+export function suggestTool(which, isChosen) {
+  const before = subject ?? `${which} false`;
+  subject = `${which} ${isChosen}`;
+  if (subject === before) return;
+  if (isChosen && tool === "choose") useTool("add");
+  if (!isChosen && (tool === "add" || tool === "remove")) useTool("choose");
+}
 
+// `onChoice` gets a command for the server. `gestureFor(event)` may take a drag over, with `{ move, end, cancel }`.
+export function listen(onChoice, gestureFor = () => null) {
+  let gesture;
+  const finish = (how) => (event) => {
+    gesture?.[how]?.(event);
+    gesture = null;
+  };
   canvas.oncontextmenu = (event) => $("tools").hidden || event.preventDefault();
-  canvas.onpointercancel = forget;
   canvas.onpointerdown = (event) => {
     if ($("tools").hidden || !canvas.dataset.width) return;
-    start = event;
+    gesture?.cancel?.();
+    gesture = gestureFor(event) ?? (event.button === 1 ? null : choosing(event, onChoice));
     canvas.setPointerCapture(event.pointerId);
   };
-  canvas.onpointermove = (event) => {
-    band?.remove();
-    if (start && isDrag(event)) $("screen").append((band = mark("box", spanned(event))));
-  };
-  canvas.onpointerup = (event) => {
-    if (!start) return;
-    const [x, y] = pixelAt(start);
-    const { width, height, scale } = frame();
-    const opposite = start.shiftKey || start.button === 2;
-    if (isDrag(event)) {
-      const box = spanned(event);
-      const least = event.pointerType === "touch" ? FINGER / scale : 0;
-      if (box[2] > least && box[3] > least) onChoice({ type: "box", box });
-    } else if (x >= 0 && y >= 0 && x < width && y < height) {
-      const subject = (tool !== "remove") !== opposite;
-      onChoice({ type: "click", x, y, subject, afresh: subject && tool === "choose" });
-    }
-    forget();
-  };
+  canvas.onpointermove = (event) => gesture?.move(event);
+  canvas.onpointerup = finish("end");
+  canvas.onpointercancel = finish("cancel");
 
   for (const button of $("tools").children) button.onclick = () => useTool(button.id);
   addEventListener("keydown", (event) => {
@@ -91,4 +58,38 @@ export function listen(onChoice) {
     if (button && !isTyping(event) && !event.ctrlKey && !event.metaKey && !event.altKey) button.click();
   });
   useTool(tool);
+}
+
+function choosing(start, onChoice) {
+  let band;
+  const [x, y] = pixelAt(start);
+  const cancel = () => band?.remove();
+  const isDrag = (event) => Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > LEAST_DRAG;
+  const spanned = (event) => {
+    const { width, height } = frame();
+    const ends = [[x, y], pixelAt(event)];
+    const [xs, ys] = [width, height].map((size, axis) => ends.map((end) => Math.min(size, Math.max(0, end[axis]))));
+    return [Math.min(...xs), Math.min(...ys), Math.abs(xs[0] - xs[1]), Math.abs(ys[0] - ys[1])];
+  };
+  const move = (event) => {
+    cancel();
+    if (isDrag(event)) $("screen").append((band = mark("box", spanned(event))));
+  };
+  const chosen = (choice) => {
+    if (choice.afresh || choice.box) useTool("add");
+    onChoice(choice);
+  };
+  const end = (event) => {
+    cancel();
+    const { width, height, scale } = frame();
+    if (isDrag(event)) {
+      const box = spanned(event);
+      const least = event.pointerType === "touch" ? FINGER / scale : 0;
+      if (box[2] > least && box[3] > least) chosen({ type: "box", box });
+    } else if (x >= 0 && y >= 0 && x < width && y < height) {
+      const subject = (tool !== "remove") !== isOpposite(start);
+      chosen({ type: "click", x, y, subject, afresh: subject && tool === "choose" });
+    }
+  };
+  return { move, end, cancel };
 }
