@@ -26,7 +26,8 @@ def main() -> None:
     parser.add_argument("recipe", choices=RECIPES)
     parser.add_argument("--out", type=Path, default=Path("training/run"), help="a folder for the results")
     parser.add_argument("--samples", type=int, help="how many to train on, in place of the recipe's number")
-    parser.add_argument("--threads", type=int, default=1, help="how many cores to use")
+    parser.add_argument("--threads", type=int, default=1, help="how many cores the network uses")
+    parser.add_argument("--workers", type=int, default=1, help="how many make the scenes; a GPU needs many")
     arguments = parser.parse_args()
 
     recipe = RECIPES[arguments.recipe]
@@ -36,9 +37,10 @@ def main() -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     recipe = copy.replace(recipe, samples=arguments.samples or recipe.samples)
-    recipe.train(arguments.out / arguments.recipe, device)
+    recipe.train(arguments.out / arguments.recipe, device, arguments.workers)
 
 
-if sys.platform == "linux" and QUICK.keys() - os.environ.keys():
-    os.execve(sys.executable, sys.orig_argv, QUICK | os.environ)
-main()
+if __name__ == "__main__":
+    if sys.platform == "linux" and QUICK.keys() - os.environ.keys():
+        os.execve(sys.executable, sys.orig_argv, QUICK | os.environ)
+    main()

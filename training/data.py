@@ -122,6 +122,7 @@ def _rgba(path: Path, labels: str) -> np.ndarray:
     return np.dstack([picture, alpha])
 
 
+@cache
 def _video(path: Path) -> np.ndarray:
     masks = sorted((path.parent.with_name("masks") / path.stem).iterdir())
     with av.open(path) as video:

@@ -8,7 +8,7 @@ import numpy as np
 rng = np.random.default_rng(0)
 
 
-def seed(number: int) -> None:
+def seed(number: int | Sequence[int]) -> None:
     rng.bit_generator.state = np.random.default_rng(number).bit_generator.state
 
 

@@ -29,7 +29,7 @@ class Judges:
 
     samples: int
 
-    def train(self, result: Path, device: torch.device) -> None:
+    def train(self, result: Path, device: torch.device, workers: int = 1) -> None:
         dice.seed(0)
         studio, seen, measured, ious = Studio(Library(samples=self.samples), (144, 192)), [], [], []
         for picture, is_video in (_picture(studio) for _ in range(self.samples)):

@@ -2,29 +2,24 @@
 
 import copy
 import time
-from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
-from torch import Tensor
 
-from training import dice
+from training.batches import Course, Workers
 from training.data import Library
 from training.export import export
-from training.lessons import Lesson, Reply, Sample
+from training.lessons import Lesson
 from training.losses import Loss, of_masks
 from training.muon import Muon
 from training.networks.parts import Network
 
-WAITING = 2  # batches of lessons that wait their turn, so that neighbouring batches share none
-
 
 @dataclass(frozen=True)
 class Recipe:
-    network: Callable[[], Network]
+    network: type[Network]
     lesson: Callable[[Library, float], Lesson]
     """Makes a new one, given the share of the training that is done."""
     samples: int
@@ -38,39 +33,9 @@ class Recipe:
     save_every: int = 1_000
     """Batches."""
 
-    def train(self, result: Path, device: torch.device) -> None:
+    def train(self, result: Path, device: torch.device, workers: int = 1) -> None:
         """Write `result` as ONNX, and a checkpoint beside it, from which a stopped run goes on."""
-        _train(self, result, device)
-
-
-class Lessons:
-    """Those that are under way, each with the sample that it waits to have answered."""
-
-    def __init__(self, recipe: Recipe, library: Library) -> None:
-        self._recipe, self._library = recipe, library
-        self._waiting: dict[tuple[int, ...], deque[tuple[Lesson, Sample]]] = defaultdict(deque)
-
-    def attempt(self, network: Network, progress: float) -> tuple[Tensor, float]:
-        """The network's loss and mean IoU on the next batch."""
-        size, device = self._recipe.batch, next(network.parameters()).device
-        while len(queue := max(self._waiting.values(), key=len, default=())) < (1 + WAITING) * size:
-            self._resume(self._recipe.lesson(self._library, progress), None)
-        lessons, samples = zip(*(queue.popleft() for _ in range(size)), strict=True)
-        inputs = network.batched([{k: torch.from_numpy(v) for k, v in one.inputs.items()} for one in samples])
-        with torch.autocast(device.type, torch.bfloat16):
-            answer = network(**{name: one.to(device) for name, one in inputs.items()})
-        odds = answer.fine.detach().float().cpu().split([len(sample.targets) for sample in samples])
-        keys = [None] * size if answer.keys is None else answer.keys.detach().float().cpu().numpy()
-        for lesson, own_odds, own_keys in zip(lessons, odds, keys, strict=True):
-            self._resume(lesson, Reply(own_odds.numpy(), own_keys))
-        return self._recipe.loss(answer, [target for sample in samples for target in sample.targets])
-
-    def _resume(self, lesson: Lesson, reply: Reply | None) -> None:
-        try:
-            sample = lesson.send(reply)
-        except StopIteration:
-            return
-        self._waiting[next(iter(sample.inputs.values())).shape].append((lesson, sample))
+        _train(self, result, device, Workers(workers))
 
 
 def _optimisers(network: Network, recipe: Recipe) -> list[torch.optim.Optimizer]:
@@ -91,7 +56,7 @@ def _optimisers(network: Network, recipe: Recipe) -> list[torch.optim.Optimizer]
     ]
 
 
-def _train(recipe: Recipe, result: Path, device: torch.device) -> None:
+def _train(recipe: Recipe, result: Path, device: torch.device, workers: Workers) -> None:
     torch.manual_seed(0)
     network = recipe.network().to(device, memory_format=torch.channels_last)
     average, optimisers = copy.deepcopy(network).eval(), _optimisers(network, recipe)
@@ -102,15 +67,19 @@ def _train(recipe: Recipe, result: Path, device: torch.device) -> None:
             part.load_state_dict(state)
     pairs = zip(average.state_dict().values(), network.state_dict().values(), strict=True)
     averaged, current = zip(*(pair for pair in pairs if pair[0].is_floating_point()), strict=True)
-    library, held_out = (Library(held_out, recipe.samples) for held_out in (False, True))
+    course = Course(recipe.lesson, recipe.network.batched, recipe.batch, recipe.samples)
     steps = -(-recipe.samples // recipe.batch)
 
     while done < steps:
         # Begun anew at each checkpoint, so that a resumed run sees the samples that an unbroken one would.
-        dice.seed(done)
-        lessons, started, scores = Lessons(recipe, library), time.monotonic(), []
-        for step in range(done, done := min(done + recipe.save_every, steps)):
-            error, iou = lessons.attempt(network, step / steps)
+        span, started, scores = (
+            range(done, done := min(done + recipe.save_every, steps)),
+            time.monotonic(),
+            [],
+        )
+        attempts = workers.attempts(network, course, span.start, [step / steps for step in span])
+        for step, attempt in zip(span, attempts, strict=True):
+            error, iou = recipe.loss(*attempt)
             network.zero_grad()
             error.backward()
             pace = min((step + 1) / steps / recipe.warm_up, 1, (1 - step / steps) / (1 - recipe.steady))
@@ -118,18 +87,17 @@ def _train(recipe: Recipe, result: Path, device: torch.device) -> None:
                 for group in optimiser.param_groups:
                     group["lr"] = group["rate"] * pace
                 optimiser.step()
-            scores.append((error.item(), iou))
+            scores.append(torch.stack([error.detach(), iou]))
             if step % 4 == 0:
                 torch._foreach_lerp_(averaged, current, max(0.01, 20 / (step + 20)))
         rate = len(scores) * recipe.batch / (time.monotonic() - started)
         export(average, result.with_suffix(".onnx"))
         torch.save([done, *(part.state_dict() for part in parts)], draft := result.with_suffix(".next"))
         draft.replace(checkpoint)
-        dice.seed(0)
         with torch.no_grad():
-            checks = Lessons(recipe, held_out)
-            check = np.mean([checks.attempt(average, 0)[1] for _ in range(1 + len(scores) // 30)])
-        error, iou = np.mean(scores, axis=0)
+            checks = workers.attempts(average, course._replace(held_out=True), 0, [0] * (1 + len(span) // 30))
+            check = torch.stack([recipe.loss(*attempt)[1] for attempt in checks]).mean()
+        error, iou = torch.stack(scores).mean(0)
         print(
             f"{done * recipe.batch:,}: loss {error:.3f}, IoU {iou:.3f}, held out {check:.3f}; {rate:.0f}/s",
             flush=True,

@@ -16,7 +16,7 @@ from training.scenes.layers import Clip, chained, course
 from training.scenes.mistakes import spoiled
 
 SIDES = 144, 208
-LARGER_FROM = 0.85  # of the training. Small views teach the same in less time.
+LARGER_FROM = 0.65  # of the training. Small views teach the same in less time.
 
 
 def following(library: Library, progress: float) -> Lesson:

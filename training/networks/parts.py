@@ -32,7 +32,8 @@ class Network(nn.Module):
         """One sample's inputs."""
         raise NotImplementedError
 
-    def batched(self, samples: list[dict[str, Tensor]]) -> dict[str, Tensor]:
+    @staticmethod
+    def batched(samples: list[dict[str, Tensor]]) -> dict[str, Tensor]:
         """The arguments of `forward`."""
         return {name: torch.stack([sample[name] for sample in samples]) for name in samples[0]}
 

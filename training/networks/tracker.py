@@ -33,8 +33,6 @@ class Tracker(Network):
         self.pictures = Normalised(MEAN, DEVIATION)
         self.hints = Normalised(64, HINT_DEVIATION)
         self.encoder = small_encoder()[:4]
-        # These take a third of the time, and need to learn least.
-        self.encoder[:2].requires_grad_(False).eval()
 
         # Once for the view
         self.narrow, self.middle = nn.Conv2d(LEVELS[3], LEVELS[2], 1), unit(LEVELS[2], LEVELS[2], 3)
@@ -73,12 +71,13 @@ class Tracker(Network):
             "known_sides": {0: "objects", 2: "cells"},
         }
 
-    def batched(self, samples: list[dict[str, Tensor]]) -> dict[str, Tensor]:
+    @staticmethod
+    def batched(samples: list[dict[str, Tensor]]) -> dict[str, Tensor]:
         """The objects of all samples lie along one axis, and `owners` says whose picture each is in."""
         owners = [number for number, sample in enumerate(samples) for _ in sample["hints"]]
         pictures = torch.stack([sample["picture"] for sample in samples])
         objects = {name: torch.cat([sample[name] for sample in samples]) for name in [*samples[0]][1:]}
-        return {"picture": pictures, **objects, "owners": torch.tensor(owners, device=pictures.device)}
+        return {"picture": pictures, **objects, "owners": torch.tensor(owners)}
 
     def exported(self, sample: dict[str, Tensor]) -> dict[str, Tensor]:
         """The objects' logits are left to compete outside, where they may meet those of other views."""
