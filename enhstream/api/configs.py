@@ -81,7 +81,7 @@ def configure(
     input: Inputs = None,
     outputs: PathLike | Sequence[PathLike] | None = None,
     settings: Mapping[str, Any] | Iterable[str] | None = None,
-    render: str | None = None,
+    render: str | Sequence[str] | None = None,
     crop: Mapping[str, Any] | None = None,
     find: Any = None,
     **options: Any,
@@ -99,16 +99,20 @@ def configure(
         config = config.with_setting(address, settings[address], f"--set {address}")
     if inputs:
         _refuse_stand_ins(config, len(inputs), settings)
+    render, *further = _listed(render) or [None]
+    styles = [str(render), *further] if further else []
+    if styles and len(styles) != len(_listed(outputs)):
+        raise UserError("give --render once for all outputs, or once for each, in the outputs' order")
     if crop is not None and not (outputs or any("style" in e.values for e in config if e.kind == "render")):
         render = render or "cutout"
     if render:
         config = _with_render(config, render)
     styled = {entry.name for entry in config if render or f"{entry.name}.style" in settings}
     written, format = config, str(options.get("format")).lower()
-    config = with_outputs(config, _listed(outputs), crop is not None, format) if outputs else config
+    config = with_outputs(config, _listed(outputs), styles, crop is not None, format) if outputs else config
     if format == "yolo" and any(entry.kind == "yolo" for entry in config):
         del options["format"]
-    config = with_room_hidden(config, written, styled)
+    config = with_room_hidden(config, config if styles else written, styled)
     if crop is not None:
         config = with_crop(config, dict(crop))
     for address in (address for address in settings if split_address(address)[0] not in early):

@@ -59,6 +59,8 @@ def with_output_for_each(config: Config) -> Config:
             continue
         if sink.kind not in ("file", "folder"):
             raise UserError(f"{sink.values['path']} holds all objects; leave {PLACEHOLDER} out of its name")
+        if any(entry.values.get("invert") for entry in config.path_to(sink.name)):
+            raise UserError(f"--invert leaves no objects; leave it out, or else {PLACEHOLDER}")
         drawing = _drawing(config, sink) or [Entry("render", "render", {"style": "cutout"}, sink.after)]
         if any(entry.sides for entry in drawing):
             raise UserError(f"an output with {PLACEHOLDER} cannot be drawn with a side input")

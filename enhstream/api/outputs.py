@@ -3,6 +3,7 @@
 import os
 import sys
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from enhstream.api.privacy import is_public
@@ -19,16 +20,16 @@ _PUBLISHED = ("rtsp", "rtsps", "rtmp", "rtmps", "srt")
 
 
 def with_outputs(
-    config: Config, outputs: list[str], cutouts: bool = False, format: str | None = None
+    config: Config, outputs: list[str], styles: list[str], cutouts: bool = False, format: str | None = None
 ) -> Config:
-    """With `cutouts`, that is the style of every file, unless the config names one."""
+    """`styles` has one for each output, or none. With `cutouts`, that is the default style of every file."""
     last = config.last
     old_sinks = {entry.kind: entry.values for entry in config}
     config = config.without_sinks()
     render = config[last.name] if last.kind == "render" else None
     undrawn = str(render.after) if render else last.name
     styled: dict[tuple[Any, bool], str] = {}
-    for output in outputs:
+    for output, named in zip_longest(outputs, styles):
         if (
             output != "web"
             and sum(os.path.abspath(output) == os.path.abspath(other) for other in outputs) > 1
@@ -43,9 +44,10 @@ def with_outputs(
             config, after = _measured(config, undrawn)
         elif kind in _LABELS:
             config, after = _with_ids_received(config), undrawn
-        elif render and not is_public(Entry(kind, kind, values)):
+        elif render and (named or not is_public(Entry(kind, kind, values))):
             # One branch for each style; and the page has its own, so that its buttons change nothing else.
-            branch = style, _ = render.values.get("style", _style_for(output, kind, cutouts)), kind == "web"
+            style = named or render.values.get("style", _style_for(output, kind, cutouts))
+            branch = style, kind == "web"
             if branch not in styled:
                 if styled:
                     config = config.with_stage("render", render.values, undrawn, sides=render.sides)

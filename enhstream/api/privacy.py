@@ -8,7 +8,7 @@ from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry, free_name
 from enhstream.stream.stage import Sink
 
-HIDING_STYLES = ("blur", "replace", "mask")
+HIDING_STYLES = ("blur", "replace", "mask", "alpha")
 """They hide the room, and the first is the default. `hide` does the opposite."""
 
 

@@ -29,9 +29,16 @@ Settings = Annotated[
     list[str] | None, Option("--set", metavar="STAGE.PARAM=VALUE", help="Change a parameter. Repeatable.")
 ]
 Render = Annotated[
-    str | None,
-    Option(metavar="STYLE", help="mask, overlay, cutout, blur, replace, hide, ids, labels or confidence."),
+    list[str] | None,
+    Option(
+        metavar="STYLE",
+        help="mask, alpha, overlay, cutout, blur, replace, hide, ids, labels or confidence. "
+        "One for all outputs, or one for each.",
+    ),
 ]
+Choke = Annotated[float | None, Option(metavar="PX", help="Draw the outline in, or out if negative.")]
+Feather = Annotated[float | None, Option(metavar="PX", help="Soften the outline.")]
+Invert = Annotated[bool, Option("--invert", help="Keep everything but the subject.")]
 Live = Annotated[bool, Option("--live", help="Play a file at camera pace, and treat it as a camera.")]
 Sequence = Annotated[bool, Option("--sequence", help="A folder is the frames of one video.")]
 Recursive = Annotated[bool, Option("--recursive", help="Subfolders too. The output keeps their tree.")]
@@ -89,6 +96,9 @@ def _run(
     output: list[str] | None,
     settings: Settings = None,
     render: Render = None,
+    choke: Choke = None,
+    feather: Feather = None,
+    invert: Invert = False,
     live: Live = False,
     sequence: Sequence = False,
     recursive: Recursive = False,
@@ -116,7 +126,7 @@ def _run(
     masks = [f":{first_mask}"] * bool(first_mask) + (mask or [])
     texts = {"point": point, "not-point": not_point, "box": box, "mask": masks, "objects": objects}
     options["choices"] = parse_choices({option: given or [] for option, given in texts.items()}, sys.argv)
-    options["find"] = find
+    options |= {"find": find, "choke": choke, "feather": feather, "invert": invert}
     options |= {"render": render, "live": live, "sequence": sequence, "crop": _crop(crop, canvas)}
     options |= {"start": start, "format": format, "overwrite": overwrite, "skip_existing": skip_existing}
     given = {name: value for name, value in options.items() if value}  # a flag left out changes nothing

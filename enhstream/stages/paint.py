@@ -1,6 +1,5 @@
 """Paint the strokes of a frame's prompts, exactly and at full size."""
 
-import cv2
 import numpy as np
 
 from enhstream.objects import Owners
@@ -9,10 +8,10 @@ from enhstream.track.strokes import BRUSHED, ERASED, Stroke, painted
 
 
 def with_strokes(frame: Frame) -> Frame:
-    """On `alpha`, and on `mask` and `ids` if it has them. With `ids`, an eraser takes only its own."""
+    """On `alpha`; and on `ids` if it has them, in which case an eraser takes only its own object."""
     if not (strokes := frame.info.get("clicked", {}).get("strokes")):
         return frame
-    alpha, ids = frame.alpha.copy(), frame.layers.get("ids")
+    alpha, ids = frame.alpha.copy(), dict(frame.layers).get("ids")
     owners = None if ids is None else Owners({"ids": ids}).nearest
     paints = [(id, painted(map(Stroke.model_validate, own), alpha.shape)) for id, own in strokes]
     for id, paint in paints:
@@ -21,7 +20,4 @@ def with_strokes(frame: Frame) -> Frame:
         alpha[paint == BRUSHED] = 255
         if id and owners is not None:
             owners[paint == BRUSHED] = id
-    alpha = cv2.min(alpha, frame["opacity"]) if "opacity" in frame else alpha
-    layers = {"mask": alpha > 127} if "mask" in frame else {}
-    layers |= {} if owners is None else {"ids": np.maximum(owners, 1) * (alpha > 127)}
-    return frame.with_layers(alpha=alpha, **layers)
+    return frame.with_layers(alpha=alpha, **({} if owners is None else {"ids": np.maximum(owners, 1)}))

@@ -24,6 +24,10 @@ from enhstream.vision import composite, hiding
 from enhstream.vision.captions import TINT, with_captions
 from enhstream.vision.resample import nearest, resized
 
+Style = Literal[
+    "mask", "alpha", "overlay", "cutout", "blur", "replace", "hide", "ids", "labels", "confidence"
+]
+
 _NAMED = {"black": "#000000", "white": "#ffffff", "grey": "#808080", "gray": "#808080"}
 _NAMED |= {"red": "#e02020", "green": "#00b140", "blue": "#0047bb"}  # the usual chroma keys
 _HIDDEN_FOR = 6
@@ -44,10 +48,8 @@ class Render(Rehearsed):
     only_gives = True
     rehearsals = ({"style": "overlay"}, {"style": "cutout"})
 
-    style: Literal["mask", "overlay", "cutout", "blur", "replace", "hide", "ids", "labels", "confidence"] = (
-        Field(
-            "overlay", description="What to draw. Left out, an output that can be transparent gets `cutout`."
-        )
+    style: Style = Field(
+        "overlay", description="What to draw. Left out, an output that can be transparent gets `cutout`."
     )
     tint: float = Field(0.4, ge=0, le=1, description="How strongly `overlay` colours the subject.")
     blur: float = Field(
@@ -131,6 +133,8 @@ class Render(Rehearsed):
         match self.style:
             case "mask":
                 return frame.mask.astype(np.uint8) * np.uint8(255)
+            case "alpha":
+                return frame.alpha
             case "overlay" if _has_names(frame):
                 return with_captions(image, frame.objects, self.tint)
             case "overlay":

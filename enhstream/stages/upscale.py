@@ -1,6 +1,7 @@
 """The `upscale` stage."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
 import cv2
@@ -10,6 +11,8 @@ from pydantic import Field
 from enhstream.errors import UserError
 from enhstream.models.matte import matte
 from enhstream.models.network import as_bytes, digest
+from enhstream.stages.owners import with_ids
+from enhstream.stages.paint import with_strokes
 from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.resize import working_picture
 from enhstream.stream.frame import Frame, Stream
@@ -17,7 +20,7 @@ from enhstream.stream.stage import ADDED
 from enhstream.vision.backdrop import backdrop_colour, keyed, screen_colour, with_gaps, without_false_holes
 from enhstream.vision.blobs import border
 from enhstream.vision.guided import guided_alpha
-from enhstream.vision.matte import coverage
+from enhstream.vision.matte import adjusted, coverage
 from enhstream.vision.resample import fitted, resized
 
 Points = Sequence[Sequence[float]]
@@ -32,7 +35,7 @@ class Upscale(Rehearsed):
     Transparent input pixels are background.
     """
 
-    gives = ("alpha", "mask")
+    gives = ("alpha", "mask", "ids")
     only_gives = True
     rehearsals = ({"hair": 1},)
 
@@ -60,6 +63,18 @@ class Upscale(Rehearsed):
         "treat a video file's frames as stills.",
         json_schema_extra=ADDED,
     )
+
+    choke: float = Field(
+        0,
+        ge=-100,
+        le=100,
+        description="Draw the outline in by this many input pixels, or out if negative.",
+        json_schema_extra=ADDED,
+    )
+    feather: float = Field(
+        0, ge=0, le=100, description="Soften it by this many, to either side.", json_schema_extra=ADDED
+    )
+    invert: bool = Field(False, description="Keep everything but the subject.", json_schema_extra=ADDED)
 
     radius: int = Field(2, ge=1, le=6, description="How far the fit compares colours, in working pixels.")
     trust: float = Field(0.9, ge=0, le=1, description="How much edges count in it; 0 only interpolates.")
@@ -89,13 +104,14 @@ class Upscale(Rehearsed):
 
     @property
     def wants(self) -> tuple[str, ...]:
-        return ("opacity",) if self.as_it_is else ("scores", "labels", "mask", "small", "opacity")
+        return "scores", "shares", "labels", "mask", "small", "opacity"
 
     def fingerprint(self) -> list[Any]:
         return super().fingerprint() + [digest()] * bool(self.still_size or self.video_size)
 
     def reads_among(self, given: frozenset[str]) -> frozenset[str]:
-        return self.reads() - {"labels", "mask"} if "scores" in given else self.reads()
+        # Whoever reads `ids` is given what they are made from.
+        return self.reads() - ({"shares", "labels", "mask"} if "scores" in given else {"shares"})
 
     def check(self, layers: set[str]) -> None:
         if not (self.as_it_is or layers & {"scores", "labels", "mask"}):
@@ -106,10 +122,20 @@ class Upscale(Rehearsed):
         alpha = self.alpha_of(frame, scores)
         if clicks := frame.info.get("clicked"):
             alpha = _pinned(alpha, clicks["on"], clicks["off"], len(alpha) / len(scores) / 2)
-        if "opacity" in frame:
-            alpha = cv2.min(alpha, frame["opacity"])
-        frame = frame.with_layers(alpha=alpha)
-        return frame.with_layers(mask=alpha > 127) if self.is_read("mask") else frame
+        alpha = adjusted(alpha, self.choke, self.feather)
+        result = frame.with_layers(alpha=alpha)
+        if self.is_read("ids") and not self.invert:
+            matte = None if self.as_it_is else partial(self._matted, frame, size=0)
+            result = with_ids(result, scores > 0.5, alpha > 127, matte)
+        result = with_strokes(result)
+        alpha = ~result.alpha if self.invert else result.alpha
+        alpha = cv2.min(alpha, frame["opacity"]) if "opacity" in frame else alpha
+        if not (self.is_read("mask") or self.is_read("ids")):
+            return result.with_layers(alpha=alpha)
+        result = result.with_layers(alpha=alpha, mask=(mask := alpha > 127))
+        if self.invert:  # what is left is no object
+            return result.with_layers(ids=mask.astype(np.uint16)).with_info(objects=[])
+        return result.with_layers(ids=result["ids"] * mask) if self.is_read("ids") else result
 
     def alpha_of(self, frame: Frame, scores: np.ndarray) -> np.ndarray:
         """The H×W uint8 matte of whatever `scores` mark in the frame."""
