@@ -16,7 +16,16 @@ from training.networks.tracker import Tracker
 
 RECIPES = {
     "stills": Recipe(Stills, looking_once, samples=304_000, encoder_rate=4e-4),
-    "people": Recipe(People, finding_people, samples=992_000),
+    "people": Recipe(
+        People,
+        finding_people,
+        samples=2_000_000,
+        encoder_rate=1.2e-3,
+        decoder_rate=4e-3,
+        warm_up=0.02,
+        batch=128,
+        save_every=8_000,
+    ),
     "subject": Recipe(Subject, finding_the_subject, samples=896_000),
     "tracker": Recipe(
         Tracker, following, samples=1_280_000, decoder_rate=4e-3, warm_up=0.02, batch=128, save_every=4_000

@@ -7,6 +7,7 @@ import cv2
 import numba
 import numpy as np
 
+from enhstream.models.callers import Who
 from training import dice
 from training.data import Library
 from training.scenes.figures import ARM, FINGERTIPS
@@ -24,7 +25,7 @@ class Studio(NamedTuple):
         return self._replace(shape=shape)
 
 
-@dataclass
+@dataclass(eq=False)
 class Actor:
     """A sprite, and where it is."""
 
@@ -38,6 +39,16 @@ class Actor:
     shadow: tuple[float, float, float, int] | None = None  # x and y offsets, depth, softness
     smear: int = 1
     is_away: bool = False
+    is_far: bool = False  # behind all who are not
+    is_limb: bool = False  # of whoever is nearest
+
+    @property
+    def height(self) -> float:
+        return self.scale * len(self.sprite)
+
+    @property
+    def bulk(self) -> float:
+        return self.scale**2 * cv2.sumElems(self.sprite)[3]
 
     def layer(self, shape: Shape) -> np.ndarray:
         matrix = cv2.getRotationMatrix2D(self.anchor, self.turn, self.scale)
@@ -50,6 +61,7 @@ class Actor:
 class Scene:
     backdrop: np.ndarray  # RGBA: a photograph may bring its own people
     actors: list[Actor] = field(default_factory=list)
+    unknown: tuple[Who, ...] = ()  # of whom its labels do not tell
 
 
 @numba.njit(fastmath=True, cache=True)
@@ -63,14 +75,33 @@ def paste(canvas: np.ndarray, layer: np.ndarray, is_subject: bool) -> None:
                 back[pixel, channel] = min(back[pixel, channel] * (255 - cover) // 255 + added, 255)
 
 
+@numba.njit(fastmath=True, cache=True)
+def _claim(ranks: np.ndarray, layer: np.ndarray, is_near: bool, is_nearest: bool) -> None:
+    back, front = ranks.reshape(-1, 2), layer.reshape(-1, 4)
+    for pixel in range(len(back)):
+        cover = np.int32(front[pixel, 3])
+        if cover > 0:
+            back[pixel, 0] = back[pixel, 0] * (255 - cover) // 255 + cover * is_near
+            back[pixel, 1] = back[pixel, 1] * (255 - cover) // 255 + cover * is_nearest
+
+
 def draw(scene: Scene) -> np.ndarray:
     """RGBA, with the subject for alpha."""
-    canvas = scene.backdrop.copy()
-    shape = canvas.shape[:2]
-    for actor in scene.actors:
-        if actor.is_away:
-            continue
+    return draw_ranked(scene)[0]
+
+
+def draw_ranked(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
+    """The same; and H×W×2, of those who are near and of the nearest. With nobody nearer, the far are near."""
+    canvas, own = scene.backdrop.copy(), cv2.extractChannel(scene.backdrop, 3)
+    shape, ranks = own.shape, cv2.merge([own, own])
+    present = [actor for actor in scene.actors if not actor.is_away]
+    people = [actor for actor in present if actor.is_subject]
+    near = [actor for actor in people if not actor.is_far] or ([] if own.any() else people)
+    nearest = max((one for one in near if not one.is_limb), key=lambda one: one.bulk, default=None)
+    for actor in present:
         layer = actor.layer(shape)
+        if actor.is_far and own.any():
+            layer = cv2.multiply(layer, cv2.merge([~own] * 4), scale=1 / 255)
         if actor.shadow:
             x, y, depth, softness = actor.shadow
             shift = np.array([[1, 0, x], [0, 1, y]]).round()  # between pixels, blur would give it away
@@ -80,7 +111,8 @@ def draw(scene: Scene) -> np.ndarray:
                 canvas, cv2.merge([light, light, light, np.full_like(light, 255)]), scale=1 / 255
             )
         paste(canvas, layer, actor.is_subject)
-    return canvas
+        _claim(ranks, layer, actor in near, actor.is_limb or actor is nearest)
+    return canvas, ranks
 
 
 def move_on(scene: Scene) -> None:
@@ -160,5 +192,5 @@ def reaching(studio: Studio, arm: np.ndarray, low: float, high: float, wildness:
     length = dice.ratio(low, high) * min(1, 1.2 * studio.shape[1] / studio.shape[0])
     tip = dice.between(0.12, 0.88), np.clip(1 - length * dice.between(0.55, 1), 0.03, 0.75)
     actor = placed(studio, arm, (0.5, FINGERTIPS / ARM[0]), tip, length * 1.2)
-    actor.turn, actor.pace = dice.about(180 if dice.chance(wildness) else 35), 0.35
+    actor.turn, actor.pace, actor.is_limb = dice.about(180 if dice.chance(wildness) else 35), 0.35, True
     return actor

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from enhstream.models.callers import Who
 from training import dice
 from training.scenes.actors import Scene, Studio, paste, placed, reaching, whole
 from training.scenes.drawings import blob
@@ -46,16 +47,17 @@ def portrait(studio: Studio) -> Scene:
 def passer_by(studio: Studio) -> Scene:
     picture = dice.one_of(studio.library.bodies)
     if studio.shape[1] > studio.shape[0] and dice.chance(0.4):
-        return Scene(inset(studio, picture))
-    return Scene(view(studio, picture, 0.75, 1.6))
+        return Scene(inset(studio, picture), unknown=(Who.EVERYONE,))
+    return Scene(view(studio, picture, 0.75, 1.6), unknown=(Who.EVERYONE,))
 
 
 def snapshot(studio: Studio) -> Scene:
-    return Scene(view(studio, salient_of(studio.library, "people"), 0.7, 1.3))
+    return Scene(view(studio, salient_of(studio.library, "people"), 0.7, 1.3), unknown=(Who.NEAREST,))
 
 
 def everyday(studio: Studio) -> Scene:
-    return Scene(view(studio, dice.one_of(studio.library.everyday), 0.95, 1.6))
+    backdrop = view(studio, dice.one_of(studio.library.everyday), 0.95, 1.6)
+    return Scene(backdrop, unknown=(Who.NEAR, Who.NEAREST) if backdrop[..., 3].any() else ())
 
 
 def nobody(studio: Studio) -> Scene:

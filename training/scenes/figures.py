@@ -44,7 +44,7 @@ def anything(library: Library) -> np.ndarray:
 
 def any_sitter(library: Library) -> np.ndarray:
     """A head and shoulders."""
-    if dice.chance(0.1):
+    if dice.chance(0.04):
         return cartoon(creatures=0)[:-2]
     picture = dice.one_of(library.portraits)
     if picture[-3, :, 3].mean() <= 60 or picture[2, :, 3].mean() >= 30:
