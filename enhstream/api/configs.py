@@ -128,6 +128,12 @@ def with_keyword(config: Config, entries: Iterable[Entry], name: str, value: Any
     """Set the parameter `name` in the one of `entries` that has it."""
     entries = list(entries)
     takers = [entry.name for entry in entries if name in entry.cls.model_fields]
+    if (
+        not takers
+        and name in registry.find("saliency").model_fields
+        and (more := _with_saliency(config)) != config
+    ):
+        return more.with_values("saliency", {name: value})
     if not takers:
         known = {field for entry in entries for field in entry.cls.model_fields}
         raise UserError(f"no stage of this pipeline takes '{name}'. {suggest(name, known)}")

@@ -9,8 +9,8 @@ from pydantic import Field
 from enhstream.errors import UserError
 from enhstream.graph.density import color_bins, color_density, color_log_odds
 from enhstream.stages.owners import shared_ids
-from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.resize import working_picture
+from enhstream.stages.warm_up import WarmedUp
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.stage import ADDED
 from enhstream.vision import tracks
@@ -20,7 +20,7 @@ from enhstream.vision.resample import warped
 from enhstream.vision.seams import owners_by_share
 
 
-class Align(Rehearsed):
+class Align(WarmedUp):
     """Give the same thing the same label as in the previous frame.
 
     The two sides of `scores` are swapped when overlap and colour say that they have changed places, unless a

@@ -3,13 +3,13 @@
 import numpy as np
 from pydantic import Field
 
-from enhstream.stages.rehearsal import Rehearsed
+from enhstream.stages.warm_up import WarmedUp
 from enhstream.stream.frame import Frame
 from enhstream.vision.change import is_blank
 from enhstream.vision.motion import Movement, movement
 
 
-class Motion(Rehearsed):
+class Motion(WarmedUp):
     """Find what moves, whether the camera does, and where the scene cuts.
 
     `motion` runs from 0 to 1. With a still camera it is the change from the previous frame; with a moving one

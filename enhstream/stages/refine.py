@@ -5,15 +5,15 @@ from pydantic import Field
 
 from enhstream.graph.density import color_bins, color_density, color_log_odds
 from enhstream.graph.mincut import min_cut
-from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.resize import working_picture
+from enhstream.stages.warm_up import WarmedUp
 from enhstream.stream.frame import Frame
 
 _PLAIN_SIGMA = 0.0057
 """`ncut`'s σ_I. With gentler links, the cheapest cut only encircles a single seed."""
 
 
-class Refine(Rehearsed):
+class Refine(WarmedUp):
     """Cut again by a minimum cut, from the seeds of `confidence` and at their size."""
 
     needs = ("seeds",)

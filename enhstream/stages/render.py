@@ -13,7 +13,7 @@ from pydantic import Field, field_validator
 from enhstream.media.indexed import as_picture
 from enhstream.objects import Owners, names_in
 from enhstream.stages.deep import deep_drawing
-from enhstream.stages.rehearsal import Rehearsed
+from enhstream.stages.warm_up import WarmedUp
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
 from enhstream.stream.frame import Frame, Stream
@@ -37,7 +37,7 @@ _HUES = np.array([[(n * 69 % 180, 190, 255 if n else 0) for n in range(256)]], n
 _PALETTE = cv2.cvtColor(_HUES, cv2.COLOR_HSV2RGB)[0]
 
 
-class Render(Rehearsed):
+class Render(WarmedUp):
     """Draw the picture that sinks show and save.
 
     For `replace`, the side input `background` takes the place of the parameter while it has a frame.
@@ -46,7 +46,7 @@ class Render(Rehearsed):
     gives = ("picture", "deep_picture")
     wants_sides = ("background",)
     only_gives = True
-    rehearsals = ({"style": "overlay"}, {"style": "cutout"})
+    warm_ups = ({"style": "overlay"}, {"style": "cutout"})
 
     style: Style = Field(
         "overlay", description="What to draw. Left out, an output that can be transparent gets `cutout`."

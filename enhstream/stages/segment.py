@@ -13,8 +13,8 @@ from enhstream.errors import UserError
 from enhstream.models.network import digest
 from enhstream.models.subject import Marks
 from enhstream.stages.find import Finder
-from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.saliency import Saliency
+from enhstream.stages.warm_up import WarmedUp
 from enhstream.stream.commands import RESET, Request
 from enhstream.stream.config import Config
 from enhstream.stream.frame import End, Frame, Stream
@@ -22,6 +22,7 @@ from enhstream.stream.stage import Source, Stage
 from enhstream.stream.walker import Walker
 from enhstream.track.cut import Cut
 from enhstream.track.finds import admitted, boxes_of
+from enhstream.track.frames import FrameCache
 from enhstream.track.objects import RECALL, RESUME, Layer, State, with_clicks, with_objects
 from enhstream.track.picking import picked
 from enhstream.track.prompt import (
@@ -37,7 +38,6 @@ from enhstream.track.prompt import (
     numbered,
 )
 from enhstream.track.prompting import Picks, Prompter
-from enhstream.track.reel import Reel
 from enhstream.track.run import Rig
 from enhstream.track.timeline import Timeline
 from enhstream.track.tracker import advanced
@@ -53,7 +53,7 @@ _FINDS_SERVE, _LATEST_FIND = 30, 600
 """Frames: for how many before it a find serves in a file, and after how many one comes too late when live."""
 
 
-class Segment(Rehearsed):
+class Segment(WarmedUp):
     """Follows the objects that are prompted; and while there are none, cuts out what `prior` points at."""
 
     needs = ("small",)
@@ -347,10 +347,10 @@ def rig_for(config: Config, name: str, source: Source, stream: Stream, first: in
             config, [one for one in config.feeding(name) if finds or not issubclass(one.cls, Finder)]
         )
 
-    reel = Reel(source.frames_from, first, getattr(source, "every", 1))
+    cache = FrameCache(source.frames_from, first, getattr(source, "every", 1))
     stage = config[name].build()
     assert isinstance(stage, Segment)
-    return Rig(reel, replace(stream, path=None), walker, stage.foresight)
+    return Rig(cache, replace(stream, path=None), walker, stage.foresight)
 
 
 def _as_prompts(layers: list[Layer], frame: Frame) -> list[Prompt]:

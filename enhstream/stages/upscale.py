@@ -13,8 +13,8 @@ from enhstream.models.matte import matte
 from enhstream.models.network import as_bytes, digest
 from enhstream.stages.owners import with_ids
 from enhstream.stages.paint import with_strokes
-from enhstream.stages.rehearsal import Rehearsed
 from enhstream.stages.resize import working_picture
+from enhstream.stages.warm_up import WarmedUp
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.stage import ADDED
 from enhstream.vision.backdrop import backdrop_colour, keyed, screen_colour, with_gaps, without_false_holes
@@ -26,7 +26,7 @@ from enhstream.vision.resample import fitted, resized
 Points = Sequence[Sequence[float]]
 
 
-class Upscale(Rehearsed):
+class Upscale(WarmedUp):
     """Bring the result back to the input's size, as a soft matte that follows the picture's edges.
 
     The matting network does that if it is given a size, and else a quicker fit of coverage to colour.
@@ -37,7 +37,7 @@ class Upscale(Rehearsed):
 
     gives = ("alpha", "mask", "ids")
     only_gives = True
-    rehearsals = ({"hair": 1},)
+    warm_ups = ({"hair": 1},)
 
     still_size: int = Field(
         0,

@@ -11,15 +11,15 @@ from enhstream.media.spool import Spool
 from enhstream.stream.commands import Request
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.walker import Walker
+from enhstream.track.frames import FrameCache
 from enhstream.track.objects import RESUME, Layer, State
-from enhstream.track.reel import Reel
 from enhstream.track.troubles import Troubles
 
 
 class Rig(NamedTuple):
     """What every run through one file needs."""
 
-    reel: Reel
+    cache: FrameCache
     stream: Stream
     walker: Callable[[bool], Walker]
     """New stages down to `segment`, with or without those that find objects."""
@@ -74,8 +74,8 @@ class Run:
             if self._walker is None:
                 self._begin()
             elif not self._is_over():
-                index = self._rig.reel.beside(self.reached, self._step)
-                if frame := self._rig.reel.get(index, self._step):
+                index = self._rig.cache.beside(self.reached, self._step)
+                if frame := self._rig.cache.get(index, self._step):
                     self._take(frame)
                     if self._step > 0 and self._rig.foresight:
                         self._look_back(index)
@@ -87,13 +87,13 @@ class Run:
                 self._walker.__exit__()
 
     def _is_over(self) -> bool:
-        following, count = self._rig.reel.beside(self.reached, self._step), self._rig.reel.count
+        following, count = self._rig.cache.beside(self.reached, self._step), self._rig.cache.count
         return following < 0 or (self._step > 0 and count is not None and following >= count)
 
     def _begin(self) -> None:
-        reel = self._rig.reel
-        if (frame := reel.get(self.start)) is None:
-            count = reel.find_end(near=(self._rig.stream.frames or 0) * reel.every)
+        cache = self._rig.cache
+        if (frame := cache.get(self.start)) is None:
+            count = cache.find_end(near=(self._rig.stream.frames or 0) * cache.every)
             why = "it cannot be read" if self.start < count else f"the last frame is {count - 1}"
             raise UserError(f"there is a choice in frame {self.start}, but {why}")
         self._walker = self._rig.walker(self._finds).__enter__()
@@ -126,7 +126,7 @@ class Run:
         self._last_keys |= dict.fromkeys(given, key)
         earliest = max(self.start, key - self._rig.foresight)
         back, index = Run.back_from(self._rig, key, self.state), key
-        while (index := self._rig.reel.beside(index, -1)) >= earliest and (
+        while (index := self._rig.cache.beside(index, -1)) >= earliest and (
             wanted := {name: last for name, last in given.items() if last is None or index > last}
         ):
             layers = {layer.name: layer for layer in self.known(index)}

@@ -50,7 +50,7 @@ class Timeline:
             name = index, finds, *map(_identity, prompts)
             return keys.setdefault(name, keys.get(name) or old.get(name) or self._key(index, prompts, finds))
 
-        first = self._rig.reel.first
+        first = self._rig.cache.first
         for index, together in groupby(sorted(prompts, key=self._visible), self._visible):
             given, mending = merged(together), []
             for number, prompt in enumerate(given):
@@ -75,7 +75,7 @@ class Timeline:
 
     def at(self, index: int) -> list[Layer]:
         """The objects in a frame. It takes as long as it must."""
-        if (count := self._rig.reel.count) and index >= count:
+        if (count := self._rig.cache.count) and index >= count:
             index %= count  # the file is played again
         for _, runs in self._runs_at(index):
             for run, _ in runs:
@@ -109,7 +109,7 @@ class Timeline:
         """In a file of so many frames, the runs that have further to go, each with its last frame."""
         ends: dict[Run, int] = {}
         for keys in self._keys_of.values():
-            bounds = [-1, *(key.frame for key in keys), self._rig.reel.count or count]
+            bounds = [-1, *(key.frame for key in keys), self._rig.cache.count or count]
             for before, key, after in zip(bounds, keys, bounds[2:], strict=False):
                 ends[key.forward] = max(ends.get(key.forward, 0), after - 1)
                 if before + 1 < key.frame:
@@ -131,7 +131,7 @@ class Timeline:
     def close(self) -> None:
         for key in self._keys.values():
             _close(key)
-        self._rig.reel.close()
+        self._rig.cache.close()
 
     def _runs_at(self, index: int) -> Iterator[tuple[str, list[tuple[Run, float]]]]:
         """For each object, the runs from its key frames on either side, with their weights."""
@@ -152,17 +152,19 @@ class Timeline:
 
     def _visible(self, prompt: Prompt) -> int:
         """Its frame, or the first after it that is not blank: a clip may fade in."""
-        reel = self._rig.reel
-        index = start = reel.first if prompt.frame is None else prompt.frame
+        cache = self._rig.cache
+        index = start = cache.first if prompt.frame is None else prompt.frame
         known = {key.frame for key in self._keys.values() if key.prompts}
-        while index not in known and (frame := reel.get(index)) and is_blank(resized(frame.image, (90, 160))):
+        while (
+            index not in known and (frame := cache.get(index)) and is_blank(resized(frame.image, (90, 160)))
+        ):
             index += 1
-        return index if index in known or reel.get(index) else start
+        return index if index in known or cache.get(index) else start
 
     def _standing_alone(self, prompt: Prompt, index: int, before: Key) -> Prompt:
         """A prompt that mends an object, with the mask that it mends."""
         layer = next(layer for layer in before.forward.at(index) if layer.name == prompt.object)
-        frame = self._rig.reel.get(index)
+        frame = self._rig.cache.get(index)
         if frame is None:
             return prompt
         return prompt.changed(mask=resized(layer.share, frame.image.shape) > 127, afresh=bool(layer.id))
@@ -171,7 +173,7 @@ class Timeline:
         """Clicks that needed mending give way to the mended mask, if that satisfies them too."""
         clicks, frame = (
             next(one for one in earlier.prompts if one.object == name),
-            self._rig.reel.get(earlier.frame),
+            self._rig.cache.get(earlier.frame),
         )
         if clicks.box or clicks.strokes or clicks.mask is not None or frame is None:
             return False

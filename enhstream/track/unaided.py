@@ -42,7 +42,7 @@ class Unaided(NamedTuple):
         window = query.near()
         is_due = not moved or state.history.frames % _LOOK_AROUND == 0 or _stirs_outside(window, moved)
         chance, keys = _found(query) if is_due else _followed(query, window)
-        return state.told(picture, chance, keys, moved, rates), chance
+        return state.updated(picture, chance, keys, moved, rates), chance
 
     def shown(
         self, image: np.ndarray, picture: np.ndarray, moved: Movement | None, rates: Rates, moving_only: bool
@@ -57,7 +57,7 @@ class Unaided(NamedTuple):
         )
         return self._replace(history=history), query
 
-    def told(
+    def updated(
         self, picture: np.ndarray, chance: np.ndarray, keys: Keys, moved: Movement | None, rates: Rates
     ) -> Unaided:
         """The state once it has taken in the network's answer."""

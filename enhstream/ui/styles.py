@@ -30,7 +30,8 @@ class Styles:
             return frame
         if style not in OFFERED:
             raise UserError(f"There is no style '{style:.40}'. Choose from: {', '.join(OFFERED)}.")
-        painter = self._painter(style, stream)
+        # The painter is not held to the declarations of the sink that got the frame.
+        painter, frame = self._painter(style, stream), frame.only(frame.layers)
         if all(layer in frame for layer in painter.needs) and (drawn := painter.process(frame)):
             return drawn
         why = (

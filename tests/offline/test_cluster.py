@@ -126,7 +126,7 @@ def test_a_scheduler_that_does_not_answer(monkeypatch):
 def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, "enhstream.offline.cluster", raising=False)
-    with pytest.raises(UserError, match=r"enhstream\[cluster\]"):
+    with pytest.raises(UserError, match=r"pip install '\.\[cluster\]'"):
         importlib.import_module("enhstream.offline.cluster")
 
 

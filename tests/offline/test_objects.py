@@ -75,7 +75,9 @@ def test_a_search_scores_and_reports_each_object(tmp_path):
     stages = {f"{__name__}:Keeps": {"swap": 5}}, "upscale"
     keys = {"objective": {"given": "first_mask"}, "trials": 5, "algorithm": "random", "folds": 2}
     search = write_search(tmp_path, *stages, parameters={"keeps.swap": {"choices": [5, 50]}}, **keys)
-    status, out, err = cli("tune", search, tmp_path / "data", "--out", tmp_path / "out", "--jobs", 1)
+    status, out, err = cli(
+        "tune", search, "--data", tmp_path / "data", "--out", tmp_path / "out", "--jobs", 1
+    )
     assert status == 0 and "keeps.swap: 50" in out, err
     assert "Changes of id" in (tmp_path / "out/report.html").read_text()
 

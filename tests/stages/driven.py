@@ -22,7 +22,7 @@ class Fed(Source):
     """Yields what the test puts in, until it puts None."""
 
     on_demand = True
-    gives = ("picture", "mask", "scores")
+    gives = ("picture", "mask", "scores", "ids")
     _inbox: queue.Queue = PrivateAttr(default_factory=queue.Queue)
 
     def messages(self):

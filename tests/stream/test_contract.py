@@ -154,9 +154,9 @@ def test_adjusting_the_prior_leaves_tracking_on():
     movers = [disc(60 + 5 * n, 150, 30) for n in range(20)]
     pictures = [painted(wall(), (disc(250, 70, 35), RED), (mover, BLUE)) for mover in movers]
     stages = ["resize", "motion", "saliency", own("Dim"), {"segment": {"subject": "moving"}}, "upscale"]
-    last = through(stages, pictures)[-1]
-    assert last["prior"][44, 156] > 0.5  # the red disc stands out, so only tracking leaves it out
-    assert iou(last.mask, movers[-1]) > 0.9
+    # The red disc stands out, so only tracking leaves it out.
+    assert through(stages[:4], pictures)[-1]["prior"][44, 156] > 0.5
+    assert iou(through(stages, pictures)[-1].mask, movers[-1]) > 0.9
 
 
 @WORKERS

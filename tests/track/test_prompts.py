@@ -68,17 +68,18 @@ def test_choices_do_not_drop_a_plugins_prior(method, choices):
 
 
 def test_a_setting_reaches_a_file_that_is_read_ahead():
-    pipeline = Pipeline.from_config(
-        with_red_prior(choices=[{"frame": 2, "points": [[250, 68]], "afresh": False}]), input=saved(PICTURES)
-    )
-    with pipeline.frames() as frames:
-        before = next(frames)["scores"]
-        for name in ("cut_weight", "color_weight", "smoothness"):
-            pipeline.set(f"segment.{name}", 0)
-        *_, after = (frame["scores"] for frame in frames)
-    # Min-cut keeps scores away from a half, and nothing else does.
-    in_doubt = [np.count_nonzero(abs(scores - 0.5) < 0.1) for scores in (before, after)]
-    assert in_doubt[0] < in_doubt[1]
+    def last_scores(later=None, **values):
+        config = with_red_prior(choices=[{"frame": 2, "points": [[250, 68]], "afresh": False}], **values)
+        pipeline = Pipeline.from_config(config, input=saved(PICTURES))
+        with pipeline.frames() as frames:
+            next(frames)
+            for name, value in (later or {}).items():
+                pipeline.set(f"segment.{name}", value)
+            return [*frames][-1]["scores"]
+
+    no_cut = {"cut_weight": 0, "color_weight": 0, "smoothness": 0}
+    changed = last_scores(later=no_cut)
+    assert np.array_equal(changed, last_scores(**no_cut)) and not np.array_equal(changed, last_scores())
 
 
 @pytest.mark.parametrize("mode", ["P", "L", "I;16", "RGB"])

@@ -74,7 +74,7 @@ def _video(studio: Studio, take: Take, moving_only: bool) -> Lesson:
         window = close(query) if dice.chance(0.4) else query.whole
         mask, keys = yield from ask(query, window, drawn[..., 3])
         mask = spoiled(mask, small) if dice.chance(0.12) else mask
-        state = state.told(small, mask, Keys.of(keys, mask[window]), moved, rates)
+        state = state.updated(small, mask, Keys.of(keys, mask[window]), moved, rates)
 
 
 def _under_way(take: Take, camera: Camera, moving_only: bool) -> Unaided:

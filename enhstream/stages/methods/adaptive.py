@@ -10,7 +10,7 @@ from pydantic import Field
 from enhstream.graph.candidates import SETTINGS, cuts, evidence, judged, measures
 from enhstream.graph.mincut import min_cut
 from enhstream.models.network import WEIGHTS, chance_of
-from enhstream.stages.rehearsal import Rehearsed
+from enhstream.stages.warm_up import WarmedUp
 from enhstream.stream.frame import Frame, Stream
 from enhstream.vision.change import is_blank
 from enhstream.vision.resample import fitted, resized
@@ -33,7 +33,7 @@ def vote(masks: np.ndarray, worth: np.ndarray) -> np.ndarray:
     return np.tensordot(votes / votes.sum(), masks, 1).astype(np.float32)
 
 
-class Adaptive(Rehearsed):
+class Adaptive(WarmedUp):
     """Make 200 normalised cuts with five settings, let the likeliest vote, and refine by min-cut. No network.
 
     In a video the best setting is kept, and chosen again only when its cuts get worse.

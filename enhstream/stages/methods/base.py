@@ -7,7 +7,7 @@ from pydantic import Field
 
 from enhstream.errors import UserError
 from enhstream.graph.splits import SplitName, foreground_scores
-from enhstream.stages.rehearsal import Rehearsed
+from enhstream.stages.warm_up import WarmedUp
 from enhstream.stream.frame import Frame
 
 MEMORY_LIMIT = 4 * 2**30
@@ -19,7 +19,7 @@ Split = Annotated[
 Segments = Annotated[int, Field(ge=2, le=32, description="How many segments to make.")]
 
 
-class Method(Rehearsed):
+class Method(WarmedUp):
     """A method that looks only at the working picture."""
 
     needs = ("small",)

@@ -53,7 +53,7 @@ class Sam(Segment):
     done. With no choice, our own network chooses. It needs the extra `sam`.
     """
 
-    rehearsals = ()
+    warm_ups = ()
     opens_at_once = False
 
     model: str = Field("facebook/sam2.1-hiera-tiny", description="A name on huggingface.co, or a folder.")

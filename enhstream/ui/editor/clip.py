@@ -46,7 +46,7 @@ class Clip(Job[ClipProject]):
         self._lock, self._woken = threading.Lock(), threading.Event()
 
     def work(self) -> None:
-        self._rig.reel.find_end(near=self._stream.frames or 0)
+        self._rig.cache.find_end(near=self._stream.frames or 0)
         while not self.closing.is_set():
             self._woken.clear()
             if self._changed_at and monotonic() > self._changed_at + _QUIET:
@@ -114,10 +114,13 @@ class Clip(Job[ClipProject]):
     @property
     def _count(self) -> int:
         """The header's, until the end has been found."""
-        return self._rig.reel.count or self._stream.frames or 1
+        return self._rig.cache.count or self._stream.frames or 1
 
     def _frame(self, index: int) -> Frame:
-        if index < 0 or (frame := self._rig.reel.get(index, -1 if index == self._in_view - 1 else 1)) is None:
+        if (
+            index < 0
+            or (frame := self._rig.cache.get(index, -1 if index == self._in_view - 1 else 1)) is None
+        ):
             raise UserError(f"there is no frame {index}")
         return frame
 
@@ -164,7 +167,7 @@ class Clip(Job[ClipProject]):
                 return None
             given = self.edits.options.first, [one.changed(object=str(one.id), kind=None) for one in prompts]
             if given != self._given:
-                self._rig.reel.first = given[0]
+                self._rig.cache.first = given[0]
                 self._timeline.update(given[1])
                 self._given = given
         return self._timeline

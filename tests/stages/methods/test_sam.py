@@ -55,7 +55,7 @@ def test_a_file_is_filled_between_key_frames_in_fixed_memory(model, tmp_path, mo
     monkeypatch.setattr(
         model,
         "followed",
-        lambda memory, image: remembered.append(len(memory.recent)) or followed(memory, image),
+        lambda memories, image: remembered.append(len(memories[0].recent)) or followed(memories, image),
     )
     with Pipeline.from_config(
         "sam", input=saved(PICTURES), device="cpu", points=[(250, 60)]
@@ -75,7 +75,7 @@ def test_a_live_stream_never_waits_for_the_model_and_takes_its_advice(model, mon
         released.set()
         (stage := walker.nodes["segment"].stage)._advice.result.result()
         masks += [walker.process(Frame(picture, n)).frame.mask for n, picture in enumerate(PICTURES[10:], 10)]
-        assert stage._memory.recent and worst(masks, BLUES) > 0.85
+        assert stage.state.past.memories["subject"].recent and worst(masks, BLUES) > 0.85
 
 
 @needs_sam

@@ -26,7 +26,7 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 def saved(pictures):
     raw = b"".join(picture.tobytes() for picture in pictures)
     ffmpeg(
-        *["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "320x240", "-i", "-", "-crf", "12", "in.mp4"],
+        *["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "320x240", "-i", "-", "-crf", "12", "-y", "in.mp4"],
         input=raw,
     )
     return "in.mp4"

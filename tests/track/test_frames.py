@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from enhstream import Frame
-from enhstream.track import reel
+from enhstream.track import frames as frame_cache
 from enhstream.vision.view import WHOLE, View, around
 
 
@@ -15,7 +15,7 @@ def reel_of(count, damaged=(), **more):
             if index not in damaged:
                 yield Frame(np.full((2, 2, 3), index % 256, np.uint8), index)
 
-    return reel.Reel(frames_from, **more), read
+    return frame_cache.FrameCache(frames_from, **more), read
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -9,26 +9,26 @@ from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
 
 
-class Rehearsed(Stage):
+class WarmedUp(Stage):
     """Once in each process, `open` runs a copy of the stage on a few tiny frames."""
 
-    rehearsals: ClassVar[tuple[dict[str, Any], ...]] = ({},)
+    warm_ups: ClassVar[tuple[dict[str, Any], ...]] = ({},)
     """The parameters of each copy: enough to reach every kernel."""
 
     def open(self) -> None:
         if type(self).__module__.startswith("enhstream."):  # a plugin's copy might lack what its `open` loads
-            _rehearse(type(self))
+            _warm_up(type(self))
 
 
 @cache
-def _rehearse(cls: type[Rehearsed]) -> None:
+def _warm_up(cls: type[WarmedUp]) -> None:
     image = np.random.default_rng(0).integers(0, 100, (64, 64, 3), np.uint8)
     image[16:48, 16:48] += 150
     mask = image[..., 0] > 127
     small, scores = image[::2, ::2], mask[::2, ::2].astype(np.float32)
     layers = {"small": small, "seeds": (2 * scores - 1).astype(np.int8), "alpha": 255 * mask.view(np.uint8)}
     frame = Frame(image, layers=layers | dict.fromkeys(("prior", "scores"), scores))
-    for values in cls.rehearsals:
+    for values in cls.warm_ups:
         stage = cls.model_construct(**values)
         for shown in (frame, *[frame.only(frame.layers.keys() - {"prior"})] * 2):
             stage.process(shown.with_info(camera="still"))

@@ -12,7 +12,7 @@ _READ_ON = 60
 """A frame this far ahead of a reader is quicker to read on to than to seek."""
 
 
-class Reel:
+class FrameCache:
     """It keeps the last frames that were read, and a few readers. Threads may share it."""
 
     def __init__(
