@@ -43,7 +43,7 @@ def _owners(frame: Frame, subject: np.ndarray) -> np.ndarray:
     labels = nearest(frame["labels"].astype(np.uint16), subject.shape)
     if "scores" not in frame:  # k-way labels count from 0
         return (labels + 1) * subject
-    if labels[subject].all():
+    if not (subject & (labels == 0)).any():
         return labels * subject
     # The subject has changed since `align`. A piece that holds no label stays without an id.
     return nearest_filled(labels) * pieces_holding(subject, labels > 0)

@@ -1,5 +1,6 @@
 """Paint the strokes of a frame's prompts, exactly and at full size."""
 
+import cv2
 import numpy as np
 
 from enhstream.objects import Owners
@@ -8,7 +9,7 @@ from enhstream.track.strokes import BRUSHED, ERASED, Stroke, painted
 
 
 def with_strokes(frame: Frame) -> Frame:
-    """On `alpha`; and on `ids` if it has them, in which case an eraser takes only its own object."""
+    """On `alpha` and `mask`. With `ids`, on those too, and an eraser takes only its own object."""
     if not (strokes := frame.info.get("clicked", {}).get("strokes")):
         return frame
     alpha, ids = frame.alpha.copy(), dict(frame.layers).get("ids")
@@ -20,4 +21,6 @@ def with_strokes(frame: Frame) -> Frame:
         alpha[paint == BRUSHED] = 255
         if id and owners is not None:
             owners[paint == BRUSHED] = id
-    return frame.with_layers(alpha=alpha, **({} if owners is None else {"ids": np.maximum(owners, 1)}))
+    alpha = cv2.min(alpha, frame["opacity"]) if "opacity" in frame else alpha
+    frame = frame.with_layers(alpha=alpha, mask=alpha > 127)
+    return frame if owners is None else frame.with_layers(ids=np.maximum(owners, 1) * frame.mask)

@@ -46,7 +46,7 @@ class Render(WarmedUp):
     gives = ("picture", "deep_picture")
     wants_sides = ("background",)
     only_gives = True
-    warm_ups = ({"style": "overlay"}, {"style": "cutout"})
+    warm_ups = ({"style": "overlay"}, {"style": "cutout"}, {"style": "blur"})
 
     style: Style = Field(
         "overlay", description="What to draw. Left out, an output that can be transparent gets `cutout`."
@@ -94,7 +94,11 @@ class Render(WarmedUp):
 
     @property
     def wants(self) -> tuple[str, ...]:
-        return {"confidence": ("confidence",), "overlay": ("ids", "shares")}.get(self.style, ("deep_image",))
+        return {
+            "confidence": ("confidence",),
+            "overlay": ("ids", "shares"),
+            "blur": ("deep_image", "small"),
+        }.get(self.style, ("deep_image",))
 
     def reads_among(self, given: frozenset[str]) -> frozenset[str]:
         # An overlay names chosen objects only, and whoever reads their `shares` is given `ids` too.
@@ -148,11 +152,9 @@ class Render(WarmedUp):
             case "cutout":
                 return composite.cut_out(image, frame.alpha)
             case "blur":
-                return composite.before(
-                    image, frame.alpha, composite.blurred_background(image, frame.alpha, self.blur)
-                )
+                return composite.blurred(image, frame.alpha, self.blur, frame.layers.get("small"))
             case "replace":
-                return composite.before(image, frame.alpha, self._backdrop(frame).copy())
+                return composite.before(image, frame.alpha, self._backdrop(frame))
             case "labels":
                 colours = nearest(_PALETTE.take(frame["labels"], axis=0, mode="wrap"), image.shape)
                 return cv2.addWeighted(colours, 0.65, image, 0.35, 0)

@@ -120,6 +120,7 @@ class Send(Sink):
         if "ids" in arrays:  # a byte at a time, since only bytes go as PNG
             high, arrays["ids"] = (arrays["ids"] >> 8).astype(np.uint8), arrays["ids"].astype(np.uint8)
             arrays |= {"ids_high": high} if high.any() else {}
+        message = message.with_layers(**arrays)
         if "picture" not in arrays or "image" in (self.layers or ()):
             arrays = {"image": message.image, **arrays}
         # Two hosts' clocks may differ, so the viewer is told how long the frame has taken here.

@@ -123,19 +123,15 @@ class Upscale(WarmedUp):
         if clicks := frame.info.get("clicked"):
             alpha = _pinned(alpha, clicks["on"], clicks["off"], len(alpha) / len(scores) / 2)
         alpha = adjusted(alpha, self.choke, self.feather)
+        alpha = cv2.min(alpha, frame["opacity"]) if "opacity" in frame and not self.invert else alpha
         result = frame.with_layers(alpha=alpha)
-        if self.is_read("ids") and not self.invert:
+        if self.is_read("mask") or self.is_read("ids"):
+            result = result.with_layers(mask=alpha > 127)
+        if self.is_read("ids"):
             matte = None if self.as_it_is else partial(self._matted, frame, size=0)
-            result = with_ids(result, scores > 0.5, alpha > 127, matte)
+            result = with_ids(result, scores > 0.5, result.mask, matte)
         result = with_strokes(result)
-        alpha = ~result.alpha if self.invert else result.alpha
-        alpha = cv2.min(alpha, frame["opacity"]) if "opacity" in frame else alpha
-        if not (self.is_read("mask") or self.is_read("ids")):
-            return result.with_layers(alpha=alpha)
-        result = result.with_layers(alpha=alpha, mask=(mask := alpha > 127))
-        if self.invert:  # what is left is no object
-            return result.with_layers(ids=mask.astype(np.uint16)).with_info(objects=[])
-        return result.with_layers(ids=result["ids"] * mask) if self.is_read("ids") else result
+        return _inverted(result) if self.invert else result
 
     def alpha_of(self, frame: Frame, scores: np.ndarray) -> np.ndarray:
         """The H×W uint8 matte of whatever `scores` mark in the frame."""
@@ -169,6 +165,13 @@ class Upscale(WarmedUp):
             alpha = guided_alpha(cover, small, larger, self.radius, self.trust, self.sharpness / 2)
             cover, small = alpha * np.float32(1 / 255), larger
         return guided_alpha(cover, small, image, self.radius, self.trust, self.sharpness, self.hair)
+
+
+def _inverted(frame: Frame) -> Frame:
+    """What is left is no object."""
+    alpha = cv2.min(~frame.alpha, frame["opacity"]) if "opacity" in frame else ~frame.alpha
+    mask = alpha > 127
+    return frame.with_layers(alpha=alpha, mask=mask, ids=mask.astype(np.uint16)).with_info(objects=[])
 
 
 def _pinned(alpha: np.ndarray, on: Points, off: Points, reach: float) -> np.ndarray:

@@ -8,7 +8,8 @@ from enhstream.layers import read_only
 from enhstream.vision.fringe import paint_rim
 from enhstream.vision.resample import fitted, resized, squeezed
 
-_BLUR_SIZE = 160
+_BLUR_SIZE, _BLUR_PIXELS = 64, 2.56
+"""A blur is worked out at the size, or a larger one, at which its radius is so many pixels."""
 
 
 def tinted(image: np.ndarray, alpha: np.ndarray, colour: tuple[int, int, int], strength: float) -> np.ndarray:
@@ -33,31 +34,33 @@ def cut_out(image: np.ndarray, alpha: np.ndarray) -> np.ndarray:
 
 
 def before(image: np.ndarray, alpha: np.ndarray, background: np.ndarray) -> np.ndarray:
-    """The subject before `background`, which is written over.
+    """The subject before a `background` of the same width. One with fewer rows is stretched.
 
     >>> image, alpha = np.full((1, 3, 3), 200, np.uint8), np.array([[0, 128, 255]], np.uint8)
     >>> before(image, alpha, np.zeros_like(image))[0, :, 0].tolist()
     [0, 100, 200]
     """
-    cv2.copyTo(image, (alpha == 255).view(np.uint8), background)
-    paint_rim(image, alpha, background, blends=True)
-    return background
+    result = _either(read_only(image), read_only(alpha), read_only(background))
+    paint_rim(image, alpha, result, blends=True)
+    return result
 
 
-def blurred_background(image: np.ndarray, alpha: np.ndarray, radius: float) -> np.ndarray:
-    """The picture out of focus by `radius` of its longest side, with no glow of the subject's colours.
+def blurred(
+    image: np.ndarray, alpha: np.ndarray, radius: float, small: np.ndarray | None = None
+) -> np.ndarray:
+    """The subject before the rest, which is out of focus by `radius` of the longest side, and has no glow.
+
+    A `small` copy of the image saves time.
 
     >>> alpha = np.pad(np.full((2, 2), 255, np.uint8), 9)
-    >>> int(blurred_background(cv2.merge([alpha] * 3), alpha, radius=0.1).max())
+    >>> int(blurred(cv2.merge([alpha] * 3), alpha, radius=0.1)[alpha == 0].max())
     0
     """
-    shape = fitted(image.shape, _BLUR_SIZE)
-    weight = 255 - squeezed(alpha, shape) + np.float32(0.25)
-    colours = cv2.cvtColor(squeezed(image, shape), cv2.COLOR_RGB2RGBA)
-    spread = cv2.GaussianBlur(colours * cv2.merge([weight] * 4), (0, 0), radius * max(shape))
-    total = cv2.merge([cv2.extractChannel(spread, 3)] * 3)
-    small = cv2.divide(cv2.cvtColor(spread, cv2.COLOR_RGBA2RGB), total, scale=255, dtype=cv2.CV_8U)
-    return resized(small, image.shape)
+    rows, columns = shape = fitted(image.shape, max(_BLUR_SIZE, round(_BLUR_PIXELS / radius)))
+    colours = squeezed(image if small is None or len(small) < rows else small, shape)
+    weighed = _weighed(read_only(colours), cv2.resize(alpha, (columns, rows)))
+    spread = _means(cv2.GaussianBlur(weighed, (0, 0), radius * max(shape)))
+    return before(image, alpha, cv2.resize(spread, (image.shape[1], rows)))
 
 
 def with_shadow(cutout: np.ndarray, darkness: float) -> np.ndarray:
@@ -118,4 +121,56 @@ def _tint(image: np.ndarray, alpha: np.ndarray, colour: np.ndarray, strength: np
         after[3 * i] = np.uint16(before[3 * i] * rest + red * weight) >> 8
         after[3 * i + 1] = np.uint16(before[3 * i + 1] * rest + green * weight) >> 8
         after[3 * i + 2] = np.uint16(before[3 * i + 2] * rest + blue * weight) >> 8
+    return result
+
+
+@kernel(fastmath=True)
+def _weighed(colours: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """H×W×4: the colours times their share of the background, and that share."""
+    weighed = np.empty((*alpha.shape, 4), np.float32)
+    for y in range(len(alpha)):
+        for x in range(alpha.shape[1]):
+            weighed[y, x, 3] = weight = np.float32(255.25) - np.float32(alpha[y, x])
+            for c in range(3):
+                weighed[y, x, c] = weight * np.float32(colours[y, x, c])
+    return weighed
+
+
+@kernel(fastmath=True)
+def _means(weighed: np.ndarray) -> np.ndarray:
+    means = np.empty((*weighed.shape[:2], 3), np.uint8)
+    for y in range(len(means)):
+        for x in range(means.shape[1]):
+            each = np.float32(1) / weighed[y, x, 3]
+            for c in range(3):
+                means[y, x, c] = np.uint8(each * weighed[y, x, c] + np.float32(0.499))
+    return means
+
+
+@kernel
+def _either(image: np.ndarray, alpha: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """The image where alpha is full, and else the background: a run of pixels at a time."""
+    u, result, (height, width) = np.uint16, np.empty_like(image), alpha.shape
+    turns = np.zeros(8 * (width // 8 + 1), np.uint8)
+    for y in range(height):
+        down = max((y + 0.5) * len(background) / height - 0.5, 0)
+        above, below = (
+            background[int(down)].ravel(),
+            background[min(int(down) + 1, len(background) - 1)].ravel(),
+        )
+        lower, covers, colours, line = u(256 * (down % 1)), alpha[y], image[y].ravel(), result[y].ravel()
+        for x in range(np.uint64(1), np.uint64(width)):
+            turns[x] = (covers[x] == 255) != (covers[x - np.uint64(1)] == 255)
+        turns[width], start = 1, np.uint64(0)
+        for word, eight in enumerate(turns.view(np.uint64)):
+            for end in range(np.uint64(8 * word), np.uint64(8 * word + 8) if eight else np.uint64(0)):
+                if not turns[end]:
+                    continue
+                if covers[start] == 255:
+                    for at in range(np.uint64(3) * start, np.uint64(3) * end):
+                        line[at] = colours[at]
+                else:
+                    for at in range(np.uint64(3) * start, np.uint64(3) * end):
+                        line[at] = u(u(above[at]) * u(256 - lower) + u(below[at]) * lower + u(128)) >> 8
+                start = end
     return result

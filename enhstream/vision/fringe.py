@@ -1,6 +1,5 @@
 """Take the old background's colour out of the subject's rim."""
 
-import cv2
 import numpy as np
 
 from enhstream.graph.jit import kernel
@@ -27,13 +26,40 @@ def paint_rim(image: np.ndarray, alpha: np.ndarray, target: np.ndarray, blends: 
     >>> target[0, 9].tolist()
     [0, 0, 200]
     """
-    rim = max(3, round(max(alpha.shape) / 400))
-    x, y, width, height = cv2.boundingRect(alpha)
-    near = np.s_[max(y - rim, 0) : y + height + rim, max(x - rim, 0) : x + width + rim]
-    depth = np.zeros_like(alpha, order="C")
-    depth[near] = cv2.blur(alpha[near], (2 * rim + 1,) * 2)
+    rim = min(max(3, round(max(alpha.shape) / 400)), 100)
+    depth = _blurred(read_only(alpha), rim)
     offsets = np.rint(np.multiply.outer([rim + 1, 2 * rim, 4 * rim, 7 * rim], _DIRECTIONS)).astype(np.int64)
-    _unmix(read_only(image), read_only(alpha), depth, offsets, rim + 2, target, blends)
+    _unmix(read_only(image), read_only(alpha), depth, offsets, 2 * rim + 1, target, blends)
+
+
+@kernel
+def _blurred(alpha: np.ndarray, reach: int) -> np.ndarray:
+    """The mean of each square. Most of a matte is all in or all out, and is only copied."""
+    (height, width), area = alpha.shape, (2 * reach + 1) ** 2
+    depth, sums = np.empty_like(alpha), np.zeros(width, np.uint16)
+    steps = np.zeros(8 * (width // 8 + 1), np.uint8)
+    for y in range(-reach, reach + 1):
+        sums += alpha[min(max(y, 0), height - 1)]
+    for y in range(height):
+        covers, depths, full = alpha[y], depth[y], np.uint16(255 * (2 * reach + 1))
+        for x in range(np.uint64(width)):
+            depths[x], steps[x] = covers[x], sums[x] != (full if covers[x] else np.uint16(0))
+        for x in range(np.uint64(1), np.uint64(width)):
+            steps[x] |= covers[x] != covers[x - np.uint64(1)]
+        done = 0
+        for word, eight in enumerate(steps.view(np.uint64)):
+            if eight:
+                start, done, total = max(8 * word - reach, done), min(8 * word + 8 + reach, width), 0
+                for x in range(start - reach, start + reach):
+                    total += sums[np.uint64(min(max(x, 0), width - 1))]
+                for x in range(start, done):
+                    total += sums[np.uint64(min(x + reach, width - 1))]
+                    depths[np.uint64(x)] = np.uint8(total * np.float32(1 / area) + np.float32(0.5))
+                    total -= sums[np.uint64(max(x - reach, 0))]
+        coming, going = alpha[min(y + reach + 1, height - 1)], alpha[max(y - reach, 0)]
+        for x in range(np.uint64(width)):
+            sums[x] = np.uint16(sums[x] + coming[x] - going[x])
+    return depth
 
 
 @kernel(fastmath=True)

@@ -25,11 +25,16 @@ _SEARCH, _REMODEL = 2, 20
 class Look:
     """The colours of a part."""
 
-    colours: np.ndarray
+    picture: np.ndarray
+    mask: np.ndarray
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
 
     @cached_property
     def density(self) -> np.ndarray:
-        return color_density(color_bins(self.colours), np.ones(len(self.colours)))
+        return color_density(color_bins(self.picture), self.mask)
 
     def likeness(self, other: Look) -> float:
         return float(np.sqrt(self.density * other.density).sum())
@@ -100,7 +105,7 @@ class Parts:
                 label: id
                 for label, id in pairs.items()
                 if is_full
-                or (previous[labels == label] == id).any()
+                or ((labels == label) & (previous == id)).any()
                 or self.parts[id].look.likeness(seen[label].look) >= _SAME_LOOK
             }
         last_id, parts = self.last_id, self.parts | touching
@@ -142,14 +147,14 @@ class Parts:
 def _seen(mask: np.ndarray, picture: np.ndarray) -> Part:
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
     window = np.s_[y : y + height, x : x + width]
-    colours = picture[window].reshape(-1, 3).take(np.flatnonzero(mask[window]), axis=0)
-    return Part(mask[window].copy(), np.array([x, y], float), np.zeros(2), Look(colours), _APART - 1)
+    shape = mask[window].copy()
+    return Part(shape, np.array([x, y], float), np.zeros(2), Look(picture[window].copy(), shape), _APART - 1)
 
 
 def _continued(old: Part, new: Part, before: tracks.Region, now: tracks.Region) -> Part:
     step = old.velocity if old.touching else (now.centre - before.centre) / (before.unseen + 1)
     # The last sliver of a part that leaves says little of how it looks.
-    look = old.look if new.area < 0.7 * len(old.look.colours) else new.look
+    look = old.look if new.area < 0.7 * old.look.area else new.look
     velocity = step if old.probation > 0 else 0.7 * old.velocity + 0.3 * step
     return replace(new, velocity=velocity, look=look, probation=old.probation - 1)
 

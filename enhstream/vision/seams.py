@@ -36,7 +36,7 @@ def enlarged(
     mask: np.ndarray,
     matte: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> np.ndarray:
-    """The uint16 id of each pixel of a large `mask`, from the `owners` of a small bool `subject`.
+    """The unsigned id of each pixel of a large `mask`, from the `owners` of a small bool `subject`.
 
     Where objects touch, `matte` decides. It makes a large alpha of small float32 scores.
 
@@ -44,6 +44,8 @@ def enlarged(
     >>> enlarged(owners, owners > 0, np.arange(9)[None] < 8)[0, [0, 3, 6, 8]]
     array([3, 3, 5, 0], dtype=uint16)
     """
+    if subject.any() and np.array_equal(owners == (only := owners.max()), subject):
+        return mask.view(np.uint8) if only == 1 else mask * np.min_scalar_type(only).type(only)
     numbers = np.where(subject & (owners == 0), _NOBODY, owners.astype(np.int32))
     filled = nearest_filled(numbers).astype(np.uint16)
     if filled.min() == filled.max():

@@ -79,7 +79,9 @@ def match(
         return {}
     both = (read_only(plane.astype(np.int32, copy=False)) for plane in (labels, previous))
     overlaps = _overlaps(*both, max(now) + 1, max(known) + 1)
-    shared = overlaps[np.ix_(list(now), list(known))]
+    shared = overlaps[list(now)][:, list(known)]
+    if shared.size == 1 and 2 * shared.item() > max(one.area for one in (*now.values(), *known.values())):
+        return dict(zip(now, known, strict=True))  # the usual case, of one person
     (area, centre, colour), (old_area, old_centre, old_colour) = _columns(now), _columns(known)
     reach = 2 * np.sqrt(np.maximum(area[:, None], old_area))
     near = np.exp(-np.linalg.norm(centre[:, None] - old_centre, axis=2) / reach)

@@ -61,7 +61,7 @@ def test_a_file_is_filled_between_key_frames_in_fixed_memory(model, tmp_path, mo
         "sam", input=saved(PICTURES), device="cpu", points=[(250, 60)]
     ).frames() as frames:
         assert worst([frame.mask for frame in frames], BLUES) > 0.88
-    assert remembered == [0, 1, 2, 3, 3, 3]
+    assert remembered == [0, 1, 2, 3, 3]
 
 
 @needs_sam
