@@ -30,13 +30,14 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-peers: .venv-mediapipe
+peers: install .venv-mediapipe
+	$(UV) pip install --quiet --python $(VENV) --group peers
 
 .venv-mediapipe: | $(UV)
 	$(UV) venv --quiet --python '>=3.11,<3.13' $@
 	$(UV) pip install --quiet --python $@ mediapipe==0.10.14
 
-bench: install peers
+bench: peers
 	$(BIN)/python -m benchmarks $(ONLY)
 
 docs: install

@@ -14,7 +14,17 @@ def written(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
 
-for name in sys.argv[1:] or ("calls", "live", "streams", "pictures", "files", "editor", "methods", "offline"):
+for name in sys.argv[1:] or (
+    "calls",
+    "live",
+    "streams",
+    "pictures",
+    "mattes",
+    "files",
+    "editor",
+    "methods",
+    "offline",
+):
     rows = list(import_module(f"benchmarks.{name}").rows())
     if all(row.against for row in rows):
         cells = (

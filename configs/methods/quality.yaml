@@ -12,3 +12,4 @@ stages:
       upscale.still_size: 1600
       upscale.video_size: 800
       upscale.mirror_too: true
+      upscale.reach: 0.05

@@ -12,7 +12,9 @@ from enhstream.cli.run import Sequence, Settings
 
 
 def edit(
-    source: Annotated[Path, Argument(metavar="SRC", help="A video, a still, or a folder of stills.")],
+    source: Annotated[
+        Path, Argument(metavar="SRC", help="A video, a still, a folder of stills, or a job's to-review.txt.")
+    ],
     out: Annotated[
         Path | None,
         Option(

@@ -123,6 +123,10 @@ def _of_objects(whole: dict[str, Any]) -> str:
     return f"Over {len(whole['objects'])} objects: {figures}."
 
 
+def _of_mattes(whole: dict[str, Any]) -> str:
+    return f"The soft matte's error is {whole['alpha_error']:.2f} thousand pixels a picture."
+
+
 def _print_comparison(comparison: Comparison) -> None:
     width = max(map(len, comparison.names))
     print(f"{'':{width}}    IoU  boundary F  ms a frame  against the first  better / worse")
@@ -134,6 +138,8 @@ def _print_comparison(comparison: Comparison) -> None:
         print(f"{row['config']:{width}}  {figures}{against}")
     for row in (row for row in comparison.summary()["configs"] if "objects" in row):
         print(f"{row['config']:{width}}  {_of_objects(row)}")
+    for row in (row for row in comparison.summary()["configs"] if "alpha_error" in row):
+        print(f"{row['config']:{width}}  {_of_mattes(row)}")
     print("Differences are paired, item by item, with their 95% intervals.")
 
 
@@ -165,6 +171,8 @@ def _print_table(result: Evaluation) -> None:
         for name, one in objects * (len(objects) <= 3 * LISTED):
             table.add_row(name, str(one.id), f"{one.j:.3f}", f"{one.f:.3f}", str(one.id_changes))
         Console(markup=False, emoji=False).print("", table if table.rows else "", _of_objects(whole))
+    if "alpha_error" in whole:
+        print(_of_mattes(whole))
     given = f", given the {result.hint.replace('_', ' ')}" if result.hint else ""
     print(f"Scored by {PROTOCOLS[result.protocol]}{given}.")
     if empty := whole["empty_frames"]:

@@ -23,6 +23,13 @@ def read_mask(source: np.ndarray | str | os.PathLike[str]) -> np.ndarray:
     return _subject(_pixels(Path(source).expanduser()), str(source))
 
 
+def read_alpha(path: Path) -> np.ndarray:
+    """H×W uint8 from a grey picture of 1, 8 or 16 bits, or from a cutout."""
+    levels = _levels(pixels, str(path)) if (pixels := _pixels(path)).ndim == 3 else pixels
+    top = {"b": 1, "f": 1}.get(levels.dtype.kind, 255 if levels.dtype == np.uint8 else 65535)
+    return cv2.convertScaleAbs(levels.astype(np.float32), alpha=255 / top)
+
+
 def _pixels(path: Path) -> np.ndarray:
     """The numbers as they are stored: decoding for display would round 1 of 65,535 to black."""
     try:

@@ -14,19 +14,20 @@ from enhstream.vision.matte import coverage, evaluate, near_outline, tiles
 from enhstream.vision.resample import Window, fitted, resized
 
 FEATURES = 16
-_REACH = 0.025
-"""How far from the outline it has a say, as a share of the longest side."""
+REACH = 0.025
 _MOST_ZOOM = 4
 """It has learnt from views of up to this many times the rough mask's size."""
 _BLOCK = 8
 """The network halves its cells three times, so it takes them in squares of this side."""
 
 
-def matte(image: np.ndarray, scores: np.ndarray, size: int, mirror_too: bool = False) -> np.ndarray:
+def matte(
+    image: np.ndarray, scores: np.ndarray, size: int, mirror_too: bool = False, reach: float = REACH
+) -> np.ndarray:
     """The H×W uint8 alpha of an H×W×3 uint8 `image`, from float32 `scores` at the working size.
 
     The network sees the picture at that `size` or less: its longest side. It is best at two to four times
-    the working size.
+    the working size. It has a say within `reach` of the outline, as a share of that side.
 
     >>> image = np.dstack([200 * (np.indices((32, 64))[1] > 28).astype(np.uint8)] * 3)
     >>> (matte(image, np.float32(np.indices((8, 16))[1] > 6), size=64)[16, 27:31] > 127).tolist()
@@ -34,7 +35,7 @@ def matte(image: np.ndarray, scores: np.ndarray, size: int, mirror_too: bool = F
     """
     cover = network.as_bytes(coverage(scores))
     alpha = resized(cover, image.shape)
-    band = near_outline((scores > 0.5).view(np.uint8), 1 + round(_REACH * max(scores.shape)))
+    band = near_outline((scores > 0.5).view(np.uint8), 1 + round(reach * max(scores.shape)))
     if not band.any():
         return alpha
     rows, columns = shape = fitted(image.shape, min(size, _MOST_ZOOM * max(scores.shape)))

@@ -14,10 +14,10 @@ from typing import NamedTuple
 from enhstream.api.interrupts import on_interrupt
 from enhstream.errors import StageError, UserError, WorkerDied
 from enhstream.media.files import check_target
+from enhstream.media.review import reason_to_look, update_list
 from enhstream.offline.archive import Archive, Item, find_items, for_stills, for_video
 from enhstream.offline.pool import Advance, cores, open_pool
 from enhstream.offline.portable import portable
-from enhstream.offline.review import reason_to_look, update_list
 from enhstream.stages.capture import Capture, read_still
 from enhstream.stages.folder import Folder
 from enhstream.stream.config import Config

@@ -27,11 +27,13 @@ class Item:
     masks: tuple[Path | None, ...]
     """For each frame, up to the last that is labelled."""
     still: bool = False
+    alpha: Path | None = None
+    """A still's true soft matte."""
 
     def files(self) -> list[Path]:
         return [
             *(list_pictures(self.source) if self.source.is_dir() else [self.source]),
-            *filter(None, self.masks),
+            *filter(None, (*self.masks, self.alpha)),
         ]
 
 
@@ -78,7 +80,8 @@ def _stills(pictures: list[Path], folder: Path) -> Iterator[Item]:
     for (path, name), mask in zip(result_names(pictures).items(), _masks_of(pictures, folder), strict=True):
         if not mask:
             raise _missing(folder / f"{path.stem}.png", path)
-        yield Item(name, path, (mask,), still=True)
+        alpha = folder.with_name("alphas") / f"{path.stem}.png"
+        yield Item(name, path, (mask,), True, alpha if alpha.is_file() else None)
 
 
 def _videos(folder: Path, masks: Path) -> Iterator[Item]:

@@ -48,20 +48,28 @@ class Evaluation:
         """Means over the items, each of which is a mean over its frames; the time is a median."""
         ious = [score.iou for score in self.scores]
         clean = [frame for score in self.scores for frame in score.clean]
-        return {
-            "iou": statistics.fmean(ious),
-            "iou_standard_error": statistics.stdev(ious) / len(ious) ** 0.5 if len(ious) > 1 else None,
-            "worst_frame_iou": min(score.worst for score in self.scores),
-            "empty_frames": len(clean),
-            "clean_empty_frames": mean(clean),
-            "boundary_f": mean(score.boundary_f for score in self.scores),
-            "flicker": mean(score.flicker for score in self.scores),
-            "ms_per_frame": statistics.median(score.ms for score in self.scores),
-            "items": len(self.scores),
-            "frames": sum(score.frames for score in self.scores),
-            "protocol": self.protocol,
-            "given": self.hint,
-        } | self._of_objects()
+        return (
+            {
+                "iou": statistics.fmean(ious),
+                "iou_standard_error": statistics.stdev(ious) / len(ious) ** 0.5 if len(ious) > 1 else None,
+                "worst_frame_iou": min(score.worst for score in self.scores),
+                "empty_frames": len(clean),
+                "clean_empty_frames": mean(clean),
+                "boundary_f": mean(score.boundary_f for score in self.scores),
+                "flicker": mean(score.flicker for score in self.scores),
+                "ms_per_frame": statistics.median(score.ms for score in self.scores),
+                "items": len(self.scores),
+                "frames": sum(score.frames for score in self.scores),
+                "protocol": self.protocol,
+                "given": self.hint,
+            }
+            | self._of_objects()
+            | self._of_mattes()
+        )
+
+    def _of_mattes(self) -> dict[str, float]:
+        error = mean(score.alpha_error for score in self.scores)
+        return {} if error is None else {"alpha_error": error}
 
     def objects(self) -> list[tuple[str, ObjectScore]]:
         """Each with its item's name, if any masks number several. An item with one thing is then one."""
@@ -95,6 +103,7 @@ class Evaluation:
                     "worst_frame_iou",
                     "clean_empty_frames",
                     *(("j", "f", "id_changes") if has_objects else ()),
+                    *self._of_mattes(),
                 )
             )
             for score in self.scores:
@@ -114,6 +123,8 @@ class Evaluation:
                         if own
                         else [*cells[:2], "0"]
                     )
+                if self._of_mattes():
+                    cells.append("" if score.alpha_error is None else f"{score.alpha_error:.6f}")
                 writer.writerow((as_cell(score.name), score.frames, *cells))
 
     def save_sheet(self, path: Path) -> None:

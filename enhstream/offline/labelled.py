@@ -11,12 +11,15 @@ import numpy as np
 
 from enhstream.errors import StageError, UserError
 from enhstream.media.indexed import read_objects
-from enhstream.media.masks import read_mask
+from enhstream.media.masks import read_alpha, read_mask
 from enhstream.offline.datasets import Item
 from enhstream.stages.capture import Capture
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.packet import Packet
 from enhstream.track.prompt import HIGHEST_ID, MOST_OBJECTS, Prompt
+from enhstream.vision.resample import fitted, resized
+
+_ROUGH_SIZE = 128
 
 Hint = Literal["first_mask", "box"] | None
 """What the pipeline is told of the first frame's true mask."""
@@ -81,6 +84,8 @@ def _read(item: Item, hint: Hint, numbered: bool) -> Iterator[Labelled]:
                 if numbered and hint and truth is not None:
                     given |= (new := {*np.unique(truth).tolist()} - given)
                     prompts = [_hint(truth == id, hint).changed(object=str(id)) for id in sorted(new)]
+                elif item.alpha and hint == "first_mask":
+                    prompts = [Prompt(mask=roughened(true_alpha(item, message)))]
                 else:
                     prompts = [_hint(truth, None if count else hint)]
                 requests = [request for prompt in prompts for request in prompt.requests()]
@@ -95,7 +100,20 @@ def _read(item: Item, hint: Hint, numbered: bool) -> Iterator[Labelled]:
 def _truth(item: Item, index: int, frame: Frame, numbered: bool) -> np.ndarray | None:
     if not (path := item.masks[index]):
         return None
-    truth = _numbers(path) if numbered else read_mask(path)
+    return _of_its_size(_numbers(path) if numbered else read_mask(path), path, item, frame)
+
+
+def true_alpha(item: Item, frame: Frame) -> np.ndarray:
+    assert item.alpha
+    return _of_its_size(read_alpha(item.alpha), item.alpha, item, frame)
+
+
+def roughened(alpha: np.ndarray) -> np.ndarray:
+    """The mask that a matte is to be made from: its true alpha, reduced, enlarged again and cut half way."""
+    return resized(resized(alpha, fitted(alpha.shape, _ROUGH_SIZE)), alpha.shape) > 127
+
+
+def _of_its_size(truth: np.ndarray, path: Path, item: Item, frame: Frame) -> np.ndarray:
     if truth.shape != frame.image.shape[:2]:
         ours, theirs = (f"{shape[1]}×{shape[0]}" for shape in (truth.shape, frame.image.shape))
         raise UserError(f"{path} is {ours}, but {item.source.name} is {theirs}; they must match")

@@ -20,6 +20,15 @@ def iou(mask: np.ndarray, truth: np.ndarray) -> float:
     return int(np.count_nonzero(mask & truth)) / union if union else 1.0
 
 
+def alpha_error(alpha: np.ndarray, truth: np.ndarray) -> float:
+    """The sum of the absolute differences of two uint8 mattes, in thousands of pixels.
+
+    >>> alpha_error(np.full((20, 100), 255, np.uint8), np.full((20, 100), 204, np.uint8))
+    0.4
+    """
+    return cv2.norm(alpha, truth, cv2.NORM_L1) / 255_000
+
+
 def is_clean(mask: np.ndarray) -> bool:
     """Whether so little is marked that the mask passes for empty."""
     return bool(np.count_nonzero(mask) < CLEAN_SHARE * mask.size)

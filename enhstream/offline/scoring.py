@@ -16,7 +16,7 @@ from enhstream.offline import metrics
 from enhstream.offline.cache import cache_for
 from enhstream.offline.datasets import Item
 from enhstream.offline.identities import ObjectScore, Tally
-from enhstream.offline.labelled import Hint, Labelled, read_labelled, reread
+from enhstream.offline.labelled import Hint, Labelled, read_labelled, reread, true_alpha
 from enhstream.offline.pool import chunks
 from enhstream.offline.portable import portable
 from enhstream.offline.previews import preview
@@ -53,6 +53,8 @@ class Score:
     """For each frame whose true mask is empty, whether next to nothing was marked."""
     objects: tuple[ObjectScore, ...] = ()
     """Where the masks number several. The other figures are of all together."""
+    alpha_error: float | None = None
+    """Where there is a true soft matte."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class Scorer:
                 new = np.unique(truth[truth > 0]).tolist() if self.hint else []
                 starts = dict.fromkeys(new, index + (self.hint == "first_mask")) | starts
                 truth = truth > 0
-            if truth is None or (index == 0 and self.hint == "first_mask"):
+            if truth is None or (index == 0 and self.hint == "first_mask" and not item.alpha):
                 before = None  # flicker is between neighbours
                 continue
             mask, truth = self._masks(frame, truth)
@@ -114,7 +116,9 @@ class Scorer:
             before = mask, truth
         figures = statistics.fmean(ious), mean(outlines), mean(flickers), statistics.median(times)
         objects = tally.scores(starts, self.outlines or bool(self.previews))
-        return Score(item.name, len(ious), *figures, picture, min(ious), tuple(clean), objects)
+        is_soft = item.alpha and "alpha" in frame
+        error = metrics.alpha_error(frame.alpha, true_alpha(item, frame)) if is_soft else None
+        return Score(item.name, len(ious), *figures, picture, min(ious), tuple(clean), objects, error)
 
     def _masks(self, frame: Frame, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.protocol == "standard":
@@ -142,7 +146,7 @@ def scored_stages(
     for item in items if hint else ():
         if not item.masks[0]:
             raise UserError(f"{item.source} has no true mask of its first frame, so there is nothing to give")
-        if hint == "first_mask" and not any(item.masks[1:]):
+        if hint == "first_mask" and not (any(item.masks[1:]) or item.alpha):
             raise UserError(
                 f"{item.source} has one labelled frame, so a first mask leaves none to score; give a box"
             )

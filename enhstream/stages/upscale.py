@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from enhstream.errors import UserError
-from enhstream.models.matte import matte
+from enhstream.models.matte import REACH, matte
 from enhstream.models.network import as_bytes, digest
 from enhstream.stages.owners import with_ids
 from enhstream.stages.paint import with_strokes
@@ -51,6 +51,13 @@ class Upscale(WarmedUp):
     )
     mirror_too: bool = Field(
         False, description="Let the network see the mirrored picture too.", json_schema_extra=ADDED
+    )
+    reach: float = Field(
+        REACH,
+        ge=0.005,
+        le=0.2,
+        description="How far from the outline it has a say, as a share of the picture.",
+        json_schema_extra=ADDED,
     )
     as_it_is: Literal["scores", "prior"] | None = Field(
         None,
@@ -153,7 +160,7 @@ class Upscale(WarmedUp):
     def _matted(self, frame: Frame, scores: np.ndarray, size: int) -> np.ndarray:
         image = frame.image
         if size:
-            return matte(image, scores, size, self.mirror_too)
+            return matte(image, scores, size, self.mirror_too, self.reach)
         if scores.shape == image.shape[:2] and not self.hair:
             return (scores > 0.5).view(np.uint8) * np.uint8(255)
         cover, small = coverage(scores), working_picture(frame, scores.shape)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from enhstream.graph.band import band_cut
 from enhstream.graph.biased import affinities, biased_cut, patch_means, superpixels
 from enhstream.graph.density import color_bins, color_density, color_log_odds
 from enhstream.graph.mincut import min_cut
@@ -14,6 +15,8 @@ _DOUBT = 0.02
 """The cut leaves a pixel alone if the mean prior of its 5×5 neighbours is this near to 0 or 1."""
 _MARGIN = 0.2
 """Scores stay this far from 0.5 on the side that min-cut chose."""
+_LEVELS, _KEY_LEVELS = 18, 60
+"""Between pixels, the grey levels that a unit of `sigma_color` stands for, and that a unit of a key does."""
 
 
 class Cut(NamedTuple):
@@ -37,32 +40,14 @@ class Cut(NamedTuple):
         """
         if pins is not None:
             prior = np.where(pins == 0, prior, pins > 0).astype(np.float32)
-        return self.shares(picture, prior[None], pins)[0]
-
-    def shares(
-        self,
-        picture: np.ndarray,
-        priors: np.ndarray,
-        pins: np.ndarray | None = None,
-        keys: np.ndarray | None = None,
-    ) -> np.ndarray:
-        """The scores of N objects at once, from N×H×W priors that sum to at most 1.
-
-        `keys`, a network's unit-length features of the picture at any size, then say what resembles what.
-        """
-        prior = priors.sum(0)
         if prior.max() <= 0.5:
-            return priors
-        # Only a band is in doubt: near a prior's outline, and wherever it is unsure.
-        in_doubt = np.any([cv2.inRange(cv2.blur(one, (5, 5)), _DOUBT, 1 - _DOUBT) for one in priors], axis=0)
+            return prior
+        # Only a band is in doubt: near the prior's outline, and wherever it is unsure.
+        in_doubt = cv2.inRange(cv2.blur(prior, (5, 5)), _DOUBT, 1 - _DOUBT) > 0  # type: ignore[call-overload]
         band = np.flatnonzero(in_doubt)
-        each = priors.reshape(len(priors), -1)[:, band] + np.float32(1e-6)
-        scores, odds = prior.copy(), log_odds(prior.take(band).clip(max=1))
+        scores, odds = prior.copy(), log_odds(prior.take(band))
         if self.cut_weight and len(band):
-            means, solution, patch = self._solved(picture, priors, in_doubt, band, keys)
-            whole = (log_odds(one.sum(0).clip(max=1)) for one in (solution, means))
-            odds += self.cut_weight * np.subtract(*whole).take(patch)
-            each *= (((solution + 0.01) / (means + 0.01)) ** self.cut_weight).take(patch, axis=1)
+            odds += self.cut_weight * self._patch_evidence(picture, prior, in_doubt, band)
         if self.color_weight:
             scores.put(band, chance_of(2 * odds))
             odds += self.color_weight * _colour_evidence(picture, scores, band)
@@ -74,26 +59,38 @@ class Cut(NamedTuple):
             evidence.put(band, odds)
             is_in = min_cut(evidence, picture, self.smoothness).take(band)
             chance = np.where(is_in, np.maximum(chance, 0.5 + _MARGIN), np.minimum(chance, 0.5 - _MARGIN))
-        shares = priors.copy()
-        shares.reshape(len(priors), -1)[:, band] = chance * (each / each.sum(0))
-        return shares
+        scores.put(band, chance)
+        return scores
 
-    def _solved(
-        self,
-        picture: np.ndarray,
-        priors: np.ndarray,
-        in_doubt: np.ndarray,
-        band: np.ndarray,
-        keys: np.ndarray | None,
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each object's mean in each patch, before and after the biased cut; and the band's patches."""
+    def shares(self, picture: np.ndarray, priors: np.ndarray, keys: np.ndarray | None = None) -> np.ndarray:
+        """The scores of N objects at once, from N×H×W priors that sum to at most 1: a cut of pixels.
+
+        `keys`, a network's features of the picture at any size, say what resembles what, beside colour.
+        """
+        if not self.cut_weight:
+            return priors
+        features = picture if keys is None else np.dstack([picture, _key_planes(keys, picture.shape)])
+        return band_cut(features, priors, _LEVELS * self.sigma_color, self.bias / self.cut_weight)
+
+    def _patch_evidence(
+        self, picture: np.ndarray, prior: np.ndarray, in_doubt: np.ndarray, band: np.ndarray
+    ) -> np.ndarray:
+        """The log-odds that the biased cut of superpixels adds to the band."""
         labels, patches = superpixels(picture, self.patches, in_doubt)
-        means = np.stack([patch_means(labels, prior, len(patches)) for prior in priors])
+        means = patch_means(labels, prior, len(patches))
         weights = affinities(patches, self.sigma_color, self.sigma_space)
-        # Where the priors are unsure, a patch follows the patches that it resembles.
-        sureness = np.maximum(means.max(0), 1 - means.sum(0))
-        bias = self.bias * (0.1 + np.square((2 * sureness - 1).clip(0)))
-        return means, np.stack([biased_cut(weights, one, bias) for one in means]), labels.take(band)
+        # Where the prior is unsure, a patch follows the patches that it resembles.
+        solution = biased_cut(weights, means, self.bias * (0.1 + np.square(2 * means - 1)))
+        return (log_odds(solution.clip(max=1)) - log_odds(means.clip(max=1))).take(labels.take(band))
+
+
+def _key_planes(keys: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The keys' three main components, as a uint8 picture."""
+    spread = (flat := keys.reshape(-1, keys.shape[2])) - flat.mean(0)
+    main = spread @ np.linalg.eigh(spread.T @ spread)[1][:, -3:]
+    return cv2.resize(
+        cv2.convertScaleAbs(main.reshape(*keys.shape[:2], 3), alpha=_KEY_LEVELS, beta=128), shape[1::-1]
+    )
 
 
 def _colour_evidence(small: np.ndarray, chance: np.ndarray, band: np.ndarray) -> np.ndarray:

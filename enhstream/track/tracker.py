@@ -47,10 +47,13 @@ def advanced(
             for one in result
             if not one.track.lost
         )
-        priors = _competed(logits) * np.clip(1 - taken, 0, 1, dtype=np.float32)
+        free, size = np.clip(1 - taken, 0, 1, dtype=np.float32), picture.shape[1::-1]
+        # Enlarged as logits, so that the outlines stay between pixels.
+        fine = _competed(np.stack([cv2.resize(one, size) for one in logits]))
+        fine *= cv2.resize(free, size) if np.ndim(free) else 1
         half = cv2.resize(picture, shot.bins.shape[::-1], interpolation=cv2.INTER_AREA)
         for number, prior, share in zip(
-            members, priors, cut.shares(shot.half, priors, keys=keys), strict=True
+            members, _competed(logits) * free, cut.shares(shot.picture, fine, keys), strict=True
         ):
             track = objects[number].track.found(view, Appearance(keys, shot.bins), prior)
             share = result[number].share if track.lost else WHOLE.taken(share, view, shape)

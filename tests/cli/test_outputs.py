@@ -30,7 +30,7 @@ from tests.media.kit import (
     scene,
     swapped_profile,
 )
-from tests.scenes import BLUE, disc, iou, painted, wall
+from tests.scenes import BLUE, RED, disc, iou, painted, wall
 from tests.stages.driven import FED, SEEN, free_address, numbered, running
 
 SUBJECT = disc(100, 90, 50)
@@ -318,3 +318,20 @@ def test_subtitles_chapters_and_the_default_track_survive(source, codec, output)
     with av.open(output) as container:
         assert [chapter["metadata"]["title"] for chapter in container.chapters()] == ["One", "Two"]
     assert not [name for name in names_in(Path()) if name.startswith(".") or "partial" in name]
+
+
+def test_one_command_writes_a_cutout_and_its_matte_with_the_same_edge():
+    ball = disc(160, 120, 60)
+    cv2.imwrite("in.png", painted(wall(), (ball, RED)))
+    command = [*ENHSTREAM, "segment", "in.png", "-o", "cutout.png", "-o", "matte.png", "--render", "cutout"]
+    subprocess.run([*command, "--render", "alpha", "--choke", "5", "--feather", "4", "--invert"], check=True)
+    cutout, matte = (cv2.imread(name, cv2.IMREAD_UNCHANGED) for name in ("cutout.png", "matte.png"))
+    assert np.array_equal(cutout[..., 3], matte) and iou(matte < 128, disc(160, 120, 55)) > 0.96
+    assert 5 < np.count_nonzero(matte[120, :160] % 255) < 14
+
+
+def test_a_style_for_each_output_is_a_named_style_also_for_a_call():
+    config = configure("webcam", outputs=["a.mp4", "camera"], render=["blur", "overlay"])
+    assert [config[config[sink].after].values["style"] for sink in ("file", "camera")] == ["blur", "overlay"]
+    with pytest.raises(UserError, match="once for each"):
+        configure("webcam", outputs=["a.mp4"], render=["blur", "overlay"])

@@ -95,3 +95,16 @@ def test_only_masks_that_number_things_have_objects(tmp_path, kind):
         (picture := Image.fromarray(plane)).putpalette(PALETTE.tobytes())
         picture.save(tmp_path / "masks/a.png")
     assert has_objects(*find_items(tmp_path)) == (kind in ("palette", "colours", "outlined"))
+
+
+@pytest.mark.parametrize("depth", [np.uint8, np.uint16])
+def test_a_soft_matte_is_scored_against_its_true_alpha(tmp_path, depth):
+    truth = np.zeros((40, 100))
+    truth[:, 50:], truth[:, 40:50] = 1, 0.2
+    save(tmp_path / "images/a.png", np.dstack([np.uint8(255 * (truth == 1))] * 3))
+    save(tmp_path / "masks/a.png", truth > 0.5)
+    save(tmp_path / "alphas/a.png", depth(truth * np.iinfo(depth).max))
+    (tmp_path / "c.yaml").write_text(pipeline(f"{__name__}:Bright", "upscale").to_yaml())
+    status, out, _ = cli("eval", tmp_path / "c.yaml", tmp_path, "--jobs", 1, "--csv", tmp_path / "a.csv")
+    assert status == 0 and "The soft matte's error is 0.08 thousand pixels" in out
+    assert (tmp_path / "a.csv").read_text().splitlines()[1].endswith(",0.080000")

@@ -1,11 +1,14 @@
+from contextlib import closing
+
 import cv2
 import numpy as np
 import pytest
 
 from enhstream import UserError
 from enhstream.api.configs import configure, for_method
+from enhstream.media.review import NAME, listed_pictures, update_list
 from enhstream.offline.batch import run_folder
-from enhstream.offline.review import NAME, listed_pictures, update_list
+from enhstream.ui.editor.editor import open_job
 from tests.scenes import RED, disc, painted, wall
 
 
@@ -26,6 +29,14 @@ def test_a_folder_job_lists_only_what_deserves_a_look_and_a_later_one_mends_the_
     cv2.imwrite(shop / "émpty one.png", clear)
     run(overwrite=True)
     assert not listing.exists()
+
+
+def test_the_editor_opens_the_listed_pictures_alone(tmp_path):
+    for name in "abc":
+        cv2.imwrite(tmp_path / f"{name}.png", painted(wall(), (disc(160, 120, 60), RED)))
+    update_list(tmp_path, {tmp_path / "b.png": "why", tmp_path / "c.png": None})
+    with closing(open_job(for_method("guided"), tmp_path / NAME, tmp_path / "edit")) as job:
+        assert (job.state()["count"], job.place(0)) == (1, "b.png")
 
 
 def test_a_users_own_file_of_that_name_is_left_alone(tmp_path):

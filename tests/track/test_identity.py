@@ -1,5 +1,6 @@
 """An object keeps its identity: beside its like, behind another, after a cut, and when it has gone."""
 
+import cv2
 import numpy as np
 import pytest
 
@@ -138,3 +139,23 @@ def test_a_woman_and_her_pram_stay_apart(shared):
         followed(pictures, it={"box": box})["it"][-1] for box in ((262, 128, 85, 230), (312, 210, 126, 168))
     )
     assert iou(woman, pram) < 0.15 and min(woman.mean(), pram.mean()) > 0.01
+
+
+def test_the_cut_brings_a_followed_outline_to_its_edge():
+    turns = np.linspace(0, 2 * np.pi, 14, endpoint=False)
+    corners = np.c_[np.cos(turns), np.sin(turns)] * np.tile([[90], [35]], (7, 1))
+    stars = [
+        cv2.fillPoly(
+            np.zeros(ROOM.shape[:2], np.uint8), [np.int32(corners + np.array([130 + 5 * n, 120]))], 1
+        )
+        > 0
+        for n in range(8)
+    ]
+
+    def wrong_pixels(weight):
+        settings = {"resize.size": 320, "segment.cut_weight": weight}  # so that `upscale` has no say
+        with Pipeline.from_config("guided", settings=settings) as pipeline:
+            pipeline.select(mask=stars[0])
+            return sum((pipeline.step(painted(ROOM, (star, BLUE))).mask != star).sum() for star in stars)
+
+    assert wrong_pixels(0.6) < 0.85 * wrong_pixels(0)

@@ -1,6 +1,7 @@
 """Label a folder of stills, the least certain first. What is saved is a data set."""
 
 import logging
+from collections.abc import Collection
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 
 from enhstream.api.shortcuts import read
 from enhstream.errors import UserError
+from enhstream.media.review import doubt
 from enhstream.stream.commands import Request
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
@@ -32,9 +34,10 @@ class Album(Job[AlbumProject]):
     kind = "album"
     formats = ("png", "webp", "jpg", "tiff", "coco", "yolo")
 
-    def __init__(self, method: Config, source: Path, folder: Path) -> None:
+    def __init__(self, method: Config, source: Path, folder: Path, only: Collection[str] = ()) -> None:
+        """With `only`, the other pictures of the folder are not shown."""
         super().__init__(method, source, folder, AlbumProject)
-        self._pictures = {path.name: path for path in self.project.pictures}
+        self._pictures = {path.name: path for path in self.project.pictures if path.name in only or not only}
         self._labels = self.project.labels
         self._doubts: dict[Path, float] = {}
         self._visited: list[Path] = []  # the order holds still behind the user
@@ -55,8 +58,7 @@ class Album(Job[AlbumProject]):
             if self.closing.is_set():
                 return
             try:
-                prior = self._rater.drawn(self._read(path))["prior"]
-                self._doubts[path] = 1 - (prior > 0.9).sum() / ((prior > 0.1).sum() + 1)
+                self._doubts[path] = doubt(self._rater.drawn(self._read(path))["prior"])
             except UserError as error:
                 self._doubts[path] = -1
                 log.warning("%s", error)

@@ -12,6 +12,7 @@ from aiohttp import web
 
 from enhstream.errors import UserError
 from enhstream.media.files import check_folder
+from enhstream.media.review import is_list, listed_pictures
 from enhstream.stages.capture import Capture
 from enhstream.stream.codecs import compress
 from enhstream.stream.config import Config
@@ -39,6 +40,9 @@ def open_job(method: Config, source: Path, folder: Path, sequence: bool = False)
     if not source.exists():
         raise UserError(f"{source}: no such file or folder. For a camera or a stream, use 'enhstream run'")
     check_folder(folder)
+    if is_list(source):
+        pictures = listed_pictures(source)
+        return Album(method, pictures[0].parent, folder, {picture.name for picture in pictures})
     with closing(Capture.model_validate({"source": str(source.absolute()), "sequence": sequence})) as capture:
         capture.open()
         stream = next(capture.messages())
