@@ -28,7 +28,7 @@ RECIPES = {
     ),
     "subject": Recipe(Subject, finding_the_subject, samples=896_000),
     "tracker": Recipe(
-        Tracker, following, samples=1_280_000, decoder_rate=4e-3, warm_up=0.02, batch=128, save_every=4_000
+        Tracker, following, samples=384_000, encoder_rate=5e-4, decoder_rate=2.5e-3, warm_up=0.007
     ),
     "matte": Recipe(
         Matte, matting, samples=210_000, decoder_rate=6e-3, warm_up=0.0096, steady=0.4, loss=of_alphas

@@ -1,4 +1,4 @@
-# A large model on key frames: pip install 'enhstream[sam]'; enhstream segment IN -o OUT --method sam
+# A large model on key frames: with the extra `sam`, enhstream segment IN -o OUT --method sam
 stages:
   - resize: {size: 320}
   - motion: {speed: 0.8}

@@ -9,17 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from enhstream.errors import UserError
+from enhstream.errors import UserError, missing_extra
 
 try:
     import timm  # noqa: F401 (DETR's backbone)
     import torch
     import transformers
 except ImportError:
-    raise UserError(
-        "--find needs PyTorch and transformers: pip install 'enhstream[find]'. "
-        "Or give your own YOLO, with --set find.model=FILE.onnx"
-    ) from None
+    raise missing_extra("--find needs PyTorch, or else a YOLO of yours as find.model=FILE.onnx", "find") from None
 
 _LEAST_SCORE = 0.05
 

@@ -20,6 +20,8 @@ _FADING, _FAINT = 0.8, 0.25
 _FEWEST_PIXELS = 4
 _SEARCH = 0.08
 """A lost object is sought farther off by this share of its size in each frame."""
+NEARBY = 10
+"""For so many frames it is sought near its course."""
 
 
 class Track(NamedTuple):
@@ -35,6 +37,8 @@ class Track(NamedTuple):
     """In shares of the picture, a frame."""
     lost: int = 0
     """For how many frames it has not been seen."""
+    has_twin: bool = False
+    """Whether the scene holds something else that would pass for it. It is then sought only near its course."""
 
     @property
     def heading(self) -> View:
@@ -47,7 +51,7 @@ class Track(NamedTuple):
         box = self.view.box(self.trail > self.trail.max() / 2)
         if box is None:
             return WHOLE
-        slack = _SEARCH * self.lost * box.size
+        slack = _SEARCH * min(self.lost, NEARBY) * box.size
         low = box[:2] + np.minimum(self.velocity, 0) - slack
         return View(*low.tolist(), *(box[2:] + np.maximum(self.velocity, 0) + slack).tolist())
 
@@ -59,7 +63,13 @@ class Track(NamedTuple):
     def missed(self) -> Track:
         """After a frame in which it was not seen. It coasts on."""
         trail = self.trail * min(1, max(_FADING, _FAINT / (self.trail.max() + 1e-6)))
-        return Track(self.heading, 0 * self.share, trail, self.memory, 0.93 * self.velocity, self.lost + 1)
+        return self._replace(
+            view=self.heading,
+            share=0 * self.share,
+            trail=trail,
+            velocity=0.93 * self.velocity,
+            lost=self.lost + 1,
+        )
 
     def found(self, view: View, seen: Appearance, share: np.ndarray) -> Track:
         """After a frame in which it had that `share` of `view`, which may be none."""
@@ -72,9 +82,8 @@ class Track(NamedTuple):
         velocity = self.velocity + trust * (place - old_place - self.velocity)
         if not np.any((trail > _FAINT / 2) & (share > 0.5)):  # it has turned up elsewhere
             trail, velocity = 0 * trail, 0 * velocity
-        return Track(
-            view, share, np.maximum(share, _FADING * trail), self.memory.updated(seen, share), velocity
-        )
+        trail, memory = np.maximum(share, _FADING * trail), self.memory.updated(seen, share)
+        return self._replace(view=view, share=share, trail=trail, memory=memory, velocity=velocity, lost=0)
 
 
 class Shot(NamedTuple):

@@ -9,8 +9,9 @@ from enhstream.models.network import ours
 from enhstream.track.cut import Cut
 from enhstream.track.memory import Appearance, Memory
 from enhstream.track.objects import Object
-from enhstream.track.track import Shot, Track
-from enhstream.vision.resample import resized
+from enhstream.track.track import NEARBY, Shot, Track
+from enhstream.vision.blobs import grown
+from enhstream.vision.resample import nearest, resized
 from enhstream.vision.view import WHOLE, View, around
 
 MARGIN = 0.4
@@ -19,8 +20,8 @@ _SIDE, _GROWTH = 208, 0.25
 """The side of one object's view, in pixels; and the share by which each further object enlarges its area."""
 _MOST_SHRINKING = 4
 """Objects share a view unless that leaves one under a quarter of the pixels that it would have alone."""
-_NEARBY, _SEARCH_EVERY = 10, 3
-"""For so many frames a lost object is sought near its course; and then everywhere, in every n-th frame."""
+_SEARCH_EVERY = 3
+"""An object that has long been lost is sought everywhere, in every n-th frame."""
 
 
 def advanced(
@@ -68,14 +69,32 @@ def begun(one: Object, image: np.ndarray, region: View, plane: np.ndarray, memor
         return one._replace(track=one.track._replace(memory=memory).missed(), share=0 * share, is_key=True)
     # The whole picture shows what else there is, and how the object looks when it is sought everywhere.
     near = around([box], image.shape, MARGIN)
-    for view in (WHOLE, near) if near != WHOLE and not memory.frames else (near,):
+    is_new = not memory.frames
+    for view in (WHOLE, near) if near != WHOLE and is_new else (near,):
         picture = view.of(image, (_SIDE, _SIDE))
         shot = Shot.of(view, picture)
         own = view.taken(plane, region, shot.bins.shape)
         _, keys = ours("tracker").run(None, shot.inputs([Track(view, own, own)], None))
         memory = memory.prompted_with(Appearance(keys, shot.bins), own)
-    track = Track(near, own, own, memory, one.track.velocity)
+    has_twin = (
+        _has_twin(image, WHOLE.taken(plane, region, own.shape), memory) if is_new else one.track.has_twin
+    )
+    track = Track(near, own, own, memory, one.track.velocity, has_twin=has_twin)
     return one._replace(track=track, share=share, is_key=True, picture=(near, resized(picture, own.shape)))
+
+
+def _has_twin(image: np.ndarray, share: np.ndarray, memory: Memory) -> bool:
+    """Whether a search of the whole image would find half as much again, were the object itself gone."""
+    picture, inside = WHOLE.of(image, (_SIDE, _SIDE)), grown(share > 0.5, 2)
+    gone = cv2.copyTo(
+        np.full_like(picture, np.median(picture[::8, ::8], axis=(0, 1))),
+        nearest(inside.view(np.uint8), picture.shape),
+        picture.copy(),
+    )
+    logits, _ = ours("tracker").run(
+        None, Shot.of(WHOLE, gone).inputs([Track(WHOLE, 0 * share, 0 * share, memory)], None)
+    )
+    return bool(np.count_nonzero((logits[0] > 0) & ~inside) > share.sum() / 2)
 
 
 def delayed(one: Object, frames: int, shape: tuple[int, ...]) -> Object:
@@ -88,7 +107,9 @@ def _views(
     tracks: Sequence[Track], shape: tuple[int, ...]
 ) -> Iterator[tuple[View, tuple[int, int], list[int]]]:
     """Where to look, at what height and width, and for which objects. Most often one view serves all."""
-    near = {number: track.reach for number, track in enumerate(tracks) if track.lost <= _NEARBY}
+    near = {
+        number: track.reach for number, track in enumerate(tracks) if track.lost <= NEARBY or track.has_twin
+    }
     areas = {number: around([reach], shape, MARGIN).size.prod() for number, reach in near.items()}
     groups: list[list[int]] = []
     for number in sorted(near, key=areas.__getitem__, reverse=True):

@@ -11,17 +11,19 @@ from training import dice
 from training.data import Library
 from training.lessons import Lesson, Sample
 from training.scenes.camera import Camera
-from training.scenes.crowds import any_clip, backdrop, jumble, sitters, street
+from training.scenes.crowds import any_clip, backdrop, jumble, sitters, street, twins
 from training.scenes.layers import Clip, chained, course
 from training.scenes.mistakes import spoiled
 
 SIDES = 144, 208
-LARGER_FROM = 0.65  # of the training. Small views teach the same in less time.
+LARGER_FROM = 0.85  # of the training. Small views teach the same in less time.
+TWINS_FROM = 0.59  # the hardest clips come once it has learnt the rest
 
 
 def following(library: Library, progress: float) -> Lesson:
     is_restless = dice.chance(0.2)  # a short clip with many cuts and absences
     clip = dice.one_of({sitters: 45, street: 30, jumble: 25})(library) if is_restless else any_clip(library)
+    clip = twins(library) if progress > TWINS_FROM and dice.chance(0.13) else clip
     camera, side = Camera(is_good=dice.chance(0.75)), SIDES[progress > LARGER_FROM]
     time = -int(dice.ratio(3, 40)) * dice.chance(0.55)
     boxes = _boxes(clip, time)

@@ -33,6 +33,8 @@ class Tracker(Network):
         self.pictures = Normalised(MEAN, DEVIATION)
         self.hints = Normalised(64, HINT_DEVIATION)
         self.encoder = small_encoder()[:4]
+        # These take a third of the time, and need to learn least.
+        self.encoder[:2].requires_grad_(False).eval()
 
         # Once for the view
         self.narrow, self.middle = nn.Conv2d(LEVELS[3], LEVELS[2], 1), unit(LEVELS[2], LEVELS[2], 3)

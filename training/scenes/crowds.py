@@ -347,6 +347,21 @@ def jumble(library: Library) -> Clip:
     return joined(library, clip, cutout, place, size, dice.one_of({0: 15, 1: 55, 2: 22, 3: 8}))
 
 
+def twins(library: Library) -> Clip:
+    """Copies of one thing, which drift towards each other and apart. Only their places tell them apart."""
+    size, width = dice.ratio(0.12, 0.4), any_width()
+    cutout, colours = blob() if dice.chance(0.35) else anything(library), recolouring()
+    layers = [scenery([wall()], 1.2) if dice.chance(0.3) else backdrop(library, min(1.3, 4 * size))]
+    middle, way = complex(width * dice.about(0.2), dice.about(0.15)), dice.about(np.pi)
+    for number in range(count := dice.one_of({2: 50, 3: 30, 5: 20})):
+        away = np.exp(1j * (way + 2 * np.pi * number / max(count - 1, 2))) * (number > 0)
+        place = middle + size * dice.between(0.85, 1.6) * away
+        speed = velocity(size, 0.003, 0.04) - size * dice.ratio(0.005, 0.12) * away * dice.chance(0.7)
+        warps = course(place, dice.between(3, 14), speed), pose(size * dice.ratio(0.9, 1.1), 0, 0.2)
+        layers.append(cutout.layer(*warps, colours=colours, has_twin=True))
+    return Clip(layers, width)
+
+
 def sitters(library: Library) -> Clip:
     """People before a webcam, and at times a hand."""
     layers, count = [scenery([dice.one_of(library.rooms)], 1.3)], dice.one_of({1: 15, 2: 65, 3: 20})
