@@ -2,5 +2,6 @@
 stages:
   - capture: {source: camera, width: 1280, height: 720}
   - use: people
+  - follow: {active: false}
   - render
   - web: {mirror_preview: true}

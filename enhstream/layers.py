@@ -91,6 +91,7 @@ BUILT_IN_INFO = (
     "clicked",
     "notice",
     "rendered",
+    "window",
     "sent_after",
 )
 """Any other key of `info` is a plugin's own."""

@@ -84,6 +84,7 @@ def configure(
     render: str | Sequence[str] | None = None,
     crop: Mapping[str, Any] | None = None,
     find: Any = None,
+    follow: bool = False,
     **options: Any,
 ) -> Config:
     """`config` with other sources, other sinks and other parameters. Options that are None are not given."""
@@ -93,6 +94,8 @@ def configure(
         config = _with_saliency(config)
     if find:
         config = with_finder(config, find)
+    if follow:
+        config = _with_follow(config)
     # The sinks for `outputs` depend on the style, and may have settings of their own.
     early = {entry.name for entry in (config.without_sinks() if outputs else config)}
     for address in (address for address in settings if split_address(address)[0] in early):
@@ -222,14 +225,27 @@ def _with_saliency(config: Config) -> Config:
     return Config(tuple(entries))
 
 
+def _with_follow(config: Config) -> Config:
+    if own := next((entry for entry in config if entry.kind == "follow"), None):
+        return config.with_values(own.name, {"active": True})
+    givers = [entry for entry in config.trunk() if "scores" in entry.build().gives]
+    if not givers:
+        raise UserError("--follow needs a method that finds a subject, such as people")
+    return _inserted(config, Entry(free_name("follow", config), "follow", {}, givers[-1].name))
+
+
+def _inserted(config: Config, added: Entry) -> Config:
+    """Between the stage that it comes after, and that one's children."""
+    entries = [replace(entry, after=added.name) if entry.after == added.after else entry for entry in config]
+    entries.insert(entries.index(config[str(added.after)]) + 1, added)
+    return Config(tuple(entries))
+
+
 def _with_render(config: Config, style: str) -> Config:
     renders = [entry for entry in config.below(config.source.name) if entry.kind == "render"]
     for entry in renders:
         config = config.with_values(entry.name, {"style": style}, "--render")
     if renders:
         return config
-    last = config.last
-    added = Entry(free_name("render", config), "render", {"style": style}, last.name, places={"": "--render"})
-    entries = [replace(entry, after=added.name) if entry.after == last.name else entry for entry in config]
-    entries.insert(entries.index(last) + 1, added)
-    return Config(tuple(entries))
+    name, last = free_name("render", config), config.last.name
+    return _inserted(config, Entry(name, "render", {"style": style}, last, places={"": "--render"}))

@@ -39,6 +39,7 @@ Render = Annotated[
 Choke = Annotated[float | None, Option(metavar="PX", help="Draw the outline in, or out if negative.")]
 Feather = Annotated[float | None, Option(metavar="PX", help="Soften the outline.")]
 Invert = Annotated[bool, Option("--invert", help="Keep everything but the subject.")]
+Follow = Annotated[bool, Option("--follow", help="Keep the subject framed, as a camera operator would.")]
 Live = Annotated[bool, Option("--live", help="Play a file at camera pace, and treat it as a camera.")]
 Sequence = Annotated[bool, Option("--sequence", help="A folder is the frames of one video.")]
 Recursive = Annotated[bool, Option("--recursive", help="Subfolders too. The output keeps their tree.")]
@@ -99,6 +100,7 @@ def _run(
     choke: Choke = None,
     feather: Feather = None,
     invert: Invert = False,
+    follow: Follow = False,
     live: Live = False,
     sequence: Sequence = False,
     recursive: Recursive = False,
@@ -126,7 +128,7 @@ def _run(
     masks = [f":{first_mask}"] * bool(first_mask) + (mask or [])
     texts = {"point": point, "not-point": not_point, "box": box, "mask": masks, "objects": objects}
     options["choices"] = parse_choices({option: given or [] for option, given in texts.items()}, sys.argv)
-    options |= {"find": find, "choke": choke, "feather": feather, "invert": invert}
+    options |= {"find": find, "choke": choke, "feather": feather, "invert": invert, "follow": follow}
     options |= {"render": render, "live": live, "sequence": sequence, "crop": _crop(crop, canvas)}
     options |= {"start": start, "format": format, "overwrite": overwrite, "skip_existing": skip_existing}
     given = {name: value for name, value in options.items() if value}  # a flag left out changes nothing

@@ -16,7 +16,9 @@ try:
     import torch
     import transformers
 except ImportError:
-    raise missing_extra("--find needs PyTorch, or else a YOLO of yours as find.model=FILE.onnx", "find") from None
+    raise missing_extra(
+        "--find needs PyTorch, or else a YOLO of yours as find.model=FILE.onnx", "find"
+    ) from None
 
 _LEAST_SCORE = 0.05
 
@@ -32,6 +34,7 @@ class Detector:
         self._name = str(folder) if (folder := Path(name).expanduser()).is_dir() else name
         self._lock = threading.Lock()
         transformers.logging.set_verbosity_error()  # it warns of keys in published models
+        transformers.logging.disable_progress_bar()
         with self._loading():
             labels = transformers.AutoConfig.from_pretrained(self._name, trust_remote_code=False).id2label
         self.classes = [labels.get(number, "N/A") for number in range(max(labels) + 1)]

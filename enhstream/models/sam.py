@@ -17,6 +17,7 @@ from enhstream.vision.resample import resized
 
 try:
     import torch
+    import transformers
     from transformers import Sam2VideoConfig, Sam2VideoInferenceSession, Sam2VideoModel
 except ImportError:
     raise missing_extra("the 'sam' method needs PyTorch and transformers", "sam") from None
@@ -52,6 +53,7 @@ class Sam:
         """`name` is a folder, or a model on huggingface.co, which is downloaded once."""
         name = str(folder) if (folder := Path(name).expanduser()).is_dir() else name
         logging.getLogger("transformers").setLevel(logging.ERROR)  # it warns of keys in the published config
+        transformers.logging.disable_progress_bar()
         try:
             config = Sam2VideoConfig.from_pretrained(name)
             scale = side / config.image_size

@@ -13,6 +13,7 @@ from pydantic import Field, field_validator
 from enhstream.media.indexed import as_picture
 from enhstream.objects import Owners, names_in
 from enhstream.stages.deep import deep_drawing
+from enhstream.stages.follow import window_in
 from enhstream.stages.warm_up import WarmedUp
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
@@ -22,6 +23,7 @@ from enhstream.stream.sides import SideSource
 from enhstream.track.prompt import SUBJECT
 from enhstream.vision import composite, hiding
 from enhstream.vision.captions import TINT, with_captions
+from enhstream.vision.framing import framed
 from enhstream.vision.resample import nearest, resized
 
 Style = Literal[
@@ -129,7 +131,9 @@ class Render(WarmedUp):
 
     def process(self, frame: Frame) -> Frame:
         picture = self._draw(frame)
-        deep = deep_drawing(frame, self.style, picture) if self.is_read("deep_picture") else {}
+        if window := window_in(frame.info):
+            picture = framed(picture, window, is_exact=self.style in ("mask", "ids"))
+        deep = deep_drawing(frame, self.style, picture) if self.is_read("deep_picture") and not window else {}
         return frame.with_layers(picture=picture, **deep).with_info(rendered=self.style)
 
     def _draw(self, frame: Frame) -> np.ndarray:

@@ -213,7 +213,8 @@ class Segment(WarmedUp):
                 return self._shown(frame, timeline.at(frame.index), timeline.prompts_at(frame.index))
             due = [*_as_prompts(timeline.at(frame.index), frame), *due]  # a click takes over from the plan
             self._leave_timeline()
-        state = self._resumed or self._stepped(self._state, frame, is_dark, merged(due))
+        due = merged(due)
+        state = self._resumed or self._stepped(self._state, frame, is_dark, due)
         self._state, self._resumed = state, None
         if state.is_chosen:
             return self._shown(frame, state.layers(), due)

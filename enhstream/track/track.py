@@ -38,7 +38,7 @@ class Track(NamedTuple):
     lost: int = 0
     """For how many frames it has not been seen."""
     has_twin: bool = False
-    """Whether the scene holds something else that would pass for it. It is then sought only near its course."""
+    """Whether something else in the scene would pass for it. It is then sought only near its course."""
 
     @property
     def heading(self) -> View:

@@ -64,7 +64,7 @@ class Shot:
                 style=frame.info.get("rendered"),
                 patience=self._stream.patience,
                 mirror=self._screen.mirrors and self._stream.faces_user,
-                labels=_labels(frame.info.get("parts")),
+                labels=[] if "window" in frame.info else _labels(frame.info.get("parts")),
             )
         return self._packets[style]
 

@@ -5,18 +5,19 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache
 from itertools import groupby
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from enhstream.errors import UserError
+from enhstream.stages.follow import window_in
 from enhstream.stream.commands import Request, Reset, Set
 from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
 from enhstream.stream.frame import Frame, Stream
 from enhstream.stream.parameters import tunable
 from enhstream.stream.stage import Control, Sink, Source
-from enhstream.track.prompt import PARAMETERS, PROMPT, SUBJECT, UNDO, Name, Prompt, merged
+from enhstream.track.prompt import PARAMETERS, PROMPT, SUBJECT, UNDO, Box, Name, Prompt, merged
 
 _tunable = cache(tunable)
 
@@ -33,6 +34,10 @@ class Click(PageRequest):
     afresh: bool = False
     object: Name = SUBJECT
 
+    def on_input(self, shown: Frame | None) -> Self:
+        x, y, *_ = _on_input((self.x, self.y, 0, 0), shown)
+        return self.model_copy(update={"x": x, "y": y})
+
     def prompt(self) -> Prompt:
         side = "points" if self.subject else "not_points"
         afresh = self.afresh and self.subject
@@ -44,8 +49,19 @@ class Drag(PageRequest):
     box: tuple[float, float, float, float]
     object: Name = SUBJECT
 
+    def on_input(self, shown: Frame | None) -> Self:
+        return self.model_copy(update={"box": _on_input(self.box, shown)})
+
     def prompt(self) -> Prompt:
         return Prompt(object=self.object, box=self.box, afresh=True)
+
+
+def _on_input(box: Box, shown: Frame | None) -> Box:
+    """From the picture's pixels, which `follow` may have enlarged."""
+    if not (shown and (window := window_in(shown.info))):
+        return box
+    scale = window[3] / len(shown.image)
+    return window[0] + scale * box[0], window[1] + scale * box[1], scale * box[2], scale * box[3]
 
 
 class _Set(PageRequest):
@@ -116,7 +132,7 @@ class Steering:
         elif self._chooser() is None:
             raise UserError("no stage of this pipeline takes clicks")
         else:
-            choice = request.prompt()
+            choice = request.on_input(shown).prompt()
             choice.check(*(shown.image.shape[1::-1] if shown else (0, 0)))
             self._control.command(choice.requests()[0])
             self._choices.append(choice.changed(frame=shown.index if shown else 0))

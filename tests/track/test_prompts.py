@@ -133,3 +133,10 @@ def test_objects_are_numbered_in_the_order_in_which_they_are_typed():
         (3, "dog", 2),
     ]
     assert prompts[0].points == ((2, 3),) and prompts[2].mask.name == "a=b.png"
+
+
+def test_a_click_that_a_later_box_replaces_leaves_no_dot():
+    with Pipeline.from_config("guided") as pipeline:
+        pipeline.select(points=[(250, 60)])
+        pipeline.select(box=(20, 80, 80, 80))
+        assert not pipeline.step(PICTURES[0]).mask[BLUES[0]].any()
