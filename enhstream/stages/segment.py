@@ -136,7 +136,7 @@ class Segment(WarmedUp):
 
     @property
     def cut(self) -> Cut:
-        return Cut(*(getattr(self, name) for name in Cut._fields))
+        return Cut(**{name: getattr(self, name) for name in Cut._fields if hasattr(self, name)})
 
     @property
     def prior_is_ours(self) -> bool:

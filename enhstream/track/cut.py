@@ -10,6 +10,8 @@ from enhstream.graph.biased import affinities, biased_cut, patch_means, superpix
 from enhstream.graph.density import color_bins, color_density, color_log_odds
 from enhstream.graph.mincut import min_cut
 from enhstream.models.network import chance_of, log_odds
+from enhstream.objects import pieces_holding
+from enhstream.vision.blobs import grown, solid
 
 _DOUBT = 0.02
 """The cut leaves a pixel alone if the mean prior of its 5×5 neighbours is this near to 0 or 1."""
@@ -29,6 +31,8 @@ class Cut(NamedTuple):
     cut_weight: float = 0.6
     color_weight: float = 0.25
     smoothness: float = 3
+    inward: int = 0
+    """How many pixels into the prior's mask it may reach; with 0, wherever that is unsure."""
 
     def scores(self, picture: np.ndarray, prior: np.ndarray, pins: np.ndarray | None = None) -> np.ndarray:
         """H×W float32. Where `pins` is positive or negative, the pixel is or is not foreground.
@@ -44,6 +48,10 @@ class Cut(NamedTuple):
             return prior
         # Only a band is in doubt: near the prior's outline, and wherever it is unsure.
         in_doubt = cv2.inRange(cv2.blur(prior, (5, 5)), _DOUBT, 1 - _DOUBT) > 0  # type: ignore[call-overload]
+        if self.inward:
+            # A speck within the mask is no way in.
+            is_near = grown(pieces_holding(prior <= 0.5, solid(prior <= 0.5)), self.inward)
+            in_doubt, prior = in_doubt & is_near, np.maximum(prior, ~is_near)
         band = np.flatnonzero(in_doubt)
         scores, odds = prior.copy(), log_odds(prior.take(band))
         if self.cut_weight and len(band):
@@ -69,7 +77,7 @@ class Cut(NamedTuple):
         """
         if not self.cut_weight:
             return priors
-        features = picture if keys is None else np.dstack([picture, _key_planes(keys, picture.shape)])
+        features = picture if keys is None else cv2.merge([picture, *_key_planes(keys, priors)])
         return band_cut(features, priors, _LEVELS * self.sigma_color, self.bias / self.cut_weight)
 
     def _patch_evidence(
@@ -84,13 +92,15 @@ class Cut(NamedTuple):
         return (log_odds(solution.clip(max=1)) - log_odds(means.clip(max=1))).take(labels.take(band))
 
 
-def _key_planes(keys: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The keys' three main components, as a uint8 picture."""
-    spread = (flat := keys.reshape(-1, keys.shape[2])) - flat.mean(0)
-    main = spread @ np.linalg.eigh(spread.T @ spread)[1][:, -3:]
-    return cv2.resize(
-        cv2.convertScaleAbs(main.reshape(*keys.shape[:2], 3), alpha=_KEY_LEVELS, beta=128), shape[1::-1]
-    )
+def _key_planes(keys: np.ndarray, priors: np.ndarray) -> list[np.ndarray]:
+    """Uint8, at the priors' size: how like each object the keys are. Beyond three, objects share planes."""
+    flat, planes = keys.reshape(-1, keys.shape[2]), []
+    for first in range(min(len(priors), 3)):
+        cover = cv2.resize(priors[first::3].sum(0), keys.shape[1::-1]).ravel()
+        way = (cover - cover.mean()) @ flat
+        along = (keys @ way) * (_KEY_LEVELS / (np.linalg.norm(way) + 1e-6))
+        planes.append(cv2.resize(cv2.convertScaleAbs(along, beta=128), priors.shape[:0:-1]))
+    return planes
 
 
 def _colour_evidence(small: np.ndarray, chance: np.ndarray, band: np.ndarray) -> np.ndarray:

@@ -43,6 +43,14 @@ class People(Segment):
         5, ge=0, le=30, description="For how many frames a mask is kept while nothing moves around it."
     )
 
+    inward: int = Field(
+        5,
+        ge=0,
+        le=50,
+        description="How many working pixels into a person the cut may reach, so that it opens no hole. "
+        "With 0 it has no limit.",
+    )
+
     def prior(self, past: Past | None, frame: Frame) -> tuple[Past, np.ndarray]:
         small = frame["small"]
         past = past if past and past.picture.shape == small.shape else None

@@ -14,6 +14,8 @@ from enhstream.media.masks import read_mask
 from enhstream.models.people import KeyFrame
 from enhstream.offline.datasets import find_items
 from enhstream.offline.evaluation import evaluate
+from enhstream.stages.methods.people import People
+from enhstream.track.cut import Cut
 from tests.plugins import stage
 from tests.scenes import BLUE, RED, disc, iou, painted, through, wall
 
@@ -145,3 +147,11 @@ def test_a_key_frame_counts_only_where_the_picture_is_as_it_was():
     key = KeyFrame(room, np.full(ball.shape, -4, np.float32))
     odds = key.mixed_into(np.full(ball.shape, 2, np.float32), painted(room, (ball, RED)))
     assert (odds[disc(85, 120, 48)] == 2).all() and (odds[~disc(85, 120, 58)] == -1).all()
+
+
+def test_the_cut_opens_no_hole_where_a_badge_has_the_walls_colour():
+    body, badge = disc(160, 120, 80), disc(160, 130, 10)
+    picture, prior = painted(wall(), (body & ~badge, RED)), np.float32(body - 0.4 * badge)
+    prior[130, 160] = 0.4
+    assert (Cut().scores(picture, prior)[badge] < 0.5).all()
+    assert iou(People().cut.scores(picture, prior) > 0.5, body) == 1
