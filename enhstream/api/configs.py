@@ -102,8 +102,8 @@ def configure(
         config = config.with_setting(address, settings[address], f"--set {address}")
     if inputs:
         _refuse_stand_ins(config, len(inputs), settings)
-    render, *further = _listed(render) or [None]
-    styles = [str(render), *further] if further else []
+    named = _listed(render)
+    render, styles = next(iter(named), None), named if len(named) > 1 else []
     if styles and len(styles) != len(_listed(outputs)):
         raise UserError("give --render once for all outputs, or once for each, in the outputs' order")
     if crop is not None and not (outputs or any("style" in e.values for e in config if e.kind == "render")):

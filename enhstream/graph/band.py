@@ -50,7 +50,7 @@ def _solve(
         own = max(f(2) * max(most[pixel], f(1) - total[pixel]) - f(1), f(0))
         degree = own = bias * (f(0.1) + own * own)
         for step in range(len(STEPS)):
-            v, u, distance = y + STEPS[step, 0], x + STEPS[step, 1], 0
+            v, u, distance = y + STEPS[step, 0], x + STEPS[step, 1], np.int64(0)
             is_inside = 0 <= v < height and 0 <= u < width
             other = others[place, step] = np.uint32(v * width + u) if is_inside else pixel
             here, there = np.uint64(pixel * depth), np.uint64(other * depth)
@@ -66,8 +66,8 @@ def _solve(
     for one, share in enumerate(shares):
         for sweep in range(sweeps):
             for turn in range(count):
-                place = np.uint64(count - 1 - turn if sweep % 2 else turn)
-                value = held[one, place]
+                at = np.uint64(count - 1 - turn if sweep % 2 else turn)
+                value = held[one, at]
                 for step in range(len(STEPS)):
-                    value += weights[place, step] * share[others[place, step]]
-                share[band[place]] = value
+                    value += weights[at, step] * share[others[at, step]]
+                share[band[at]] = value

@@ -47,7 +47,7 @@ class Cut(NamedTuple):
         if prior.max() <= 0.5:
             return prior
         # Only a band is in doubt: near the prior's outline, and wherever it is unsure.
-        in_doubt = cv2.inRange(cv2.blur(prior, (5, 5)), _DOUBT, 1 - _DOUBT) > 0  # type: ignore[call-overload]
+        in_doubt = cv2.inRange(cv2.blur(prior, (5, 5)), _DOUBT, 1 - _DOUBT) > 0
         if self.inward:
             # A speck within the mask is no way in.
             is_near = grown(pieces_holding(prior <= 0.5, solid(prior <= 0.5)), self.inward)

@@ -64,13 +64,22 @@ def without_false_holes(scores: np.ndarray, small: np.ndarray) -> np.ndarray:
     1.0
     """
     rise = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    count, faces = cv2.connectedComponents(cv2.inRange(rise, (0,) * 3, (_FLAT,) * 3), connectivity=4)  # type: ignore[call-overload]
-    is_marked = 2 * np.bincount(faces[scores > 0.5], minlength=count) > np.bincount(faces.ravel())
-    is_marked[0] = is_marked[border(faces)] = False
-    count, holes = cv2.connectedComponents((scores <= 0.5).view(np.uint8))
-    is_false = 2 * np.bincount(holes[is_marked[faces]], minlength=count) > np.bincount(holes.ravel())
-    is_false[0] = is_false[border(holes)] = False
-    return np.maximum(scores, grown(is_false[holes], 1))
+    faces = _numbered(cv2.inRange(rise, (0,) * 3, (_FLAT,) * 3), connectivity=4)
+    holes = _numbered((scores <= 0.5).view(np.uint8))
+    is_false = _mostly(holes, _mostly(faces, scores > 0.5))
+    return np.maximum(scores, grown(is_false, 1))
+
+
+def _numbered(mask: np.ndarray, connectivity: int = 8) -> np.ndarray:
+    return cv2.connectedComponents(mask, connectivity=connectivity)[1]
+
+
+def _mostly(pieces: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Those of the numbered pieces that are mostly marked, and do not touch the border."""
+    areas = np.bincount(pieces.ravel())
+    is_marked = 2 * np.bincount(pieces[marks], minlength=len(areas)) > areas
+    is_marked[0] = is_marked[border(pieces)] = False
+    return is_marked[pieces]
 
 
 def keyed(alpha: np.ndarray, image: np.ndarray, colour: tuple[float, ...], reach: int) -> np.ndarray:

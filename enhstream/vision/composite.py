@@ -71,7 +71,7 @@ def with_shadow(cutout: np.ndarray, darkness: float) -> np.ndarray:
     [False, True]
     """
     alpha = cv2.extractChannel(cutout, 3)
-    _, top, width, height = cv2.boundingRect(alpha >> 7)
+    _, top, width, height = cv2.boundingRect((alpha > 127).view(np.uint8))
     nearness = np.linspace(0, len(alpha), len(alpha), dtype=np.float32)[:, None] - top
     source = alpha * (nearness / max(height, 1)).clip(0, 1) ** 3
     shade = np.zeros_like(source)
@@ -172,5 +172,5 @@ def _either(image: np.ndarray, alpha: np.ndarray, background: np.ndarray) -> np.
                 else:
                     for at in range(np.uint64(3) * start, np.uint64(3) * end):
                         line[at] = u(u(above[at]) * u(256 - lower) + u(below[at]) * lower + u(128)) >> 8
-                start = end
+                start = np.uint64(end)
     return result

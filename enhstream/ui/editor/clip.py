@@ -38,7 +38,7 @@ class Clip(Job[ClipProject]):
         self._stream, self._rig = stream, rig_for(self.stages.plain, self.stages.segment, capture, stream)
         self._timeline = Timeline(self._rig)
         self._opened.callback(self._timeline.close)
-        self._opened.callback(lambda: self._changed_at and self._write_config())
+        self._opened.callback(lambda: self._write_config() if self._changed_at else None)
         self._given: tuple[int, list[Prompt]] | None = None  # the timeline's first frame and prompts
         self._in_view = 0
         # A killed editor's config may be behind.

@@ -150,7 +150,7 @@ class Editor:
         if isinstance(command, commands.Export):
             await self._in_turn(lambda: self._start_export(command))
         elif isinstance(command, commands.Cancel):
-            await self._in_turn(lambda: self._export and self._export.cancel())
+            await self._in_turn(lambda: self._export.cancel() if self._export else None)
         elif isinstance(command, commands.Find):
             frame, _ = await self._in_turn(lambda: job.segmented(command.index))
             finds = await asyncio.to_thread(job.stages.found, frame, command.classes)  # the page goes on

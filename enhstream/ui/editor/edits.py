@@ -51,8 +51,8 @@ class Options(BaseModel):
 
     first: NonNegativeInt = 0
     last: NonNegativeInt | None = None
-    choke: float | None = Field(None, ge=-100, le=100)
-    feather: float | None = Field(None, ge=0, le=100)
+    choke: float | None = Field(default=None, ge=-100, le=100)
+    feather: float | None = Field(default=None, ge=0, le=100)
     invert: bool | None = None
 
 

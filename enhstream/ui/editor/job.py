@@ -155,7 +155,7 @@ class Job[P: Project]:
     def _prompt(self, place: Place, id: int, /, **values: Any) -> Prompt:
         """As an edit holds it. Its object's name and class are in the list."""
         own = {"id": id, "frame": place if isinstance(place, int) else 0, "object": SUBJECT, "kind": None}
-        return Prompt(**values | own)
+        return Prompt.model_validate(values | own)
 
     def _placed(self, prompt: Prompt) -> Prompt:
         """Edits name their masks from the folder, so that it can be moved."""

@@ -47,6 +47,6 @@ class Labelled(Source):
 
 def _with_label(frame: Frame, mask: Path, prompts: Sequence[Prompt]) -> Frame:
     ids, prompts = read_objects(mask).astype(np.uint16), prompts or [Prompt(id=1)]
-    ids[ids == 255] = prompts[0].id  # a lone object
+    ids[ids == 255] = prompts[0].id or 1  # a lone object
     objects = [{"id": one.id, "name": one.object, "kind": one.kind} for one in prompts]
     return frame.with_layers(ids=ids, mask=ids > 0).with_info(objects=objects)
