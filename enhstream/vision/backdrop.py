@@ -33,7 +33,8 @@ def screen_colour(small: np.ndarray, subject: np.ndarray) -> tuple[float, ...] |
     >>> screen_colour(np.full((5, 5, 3), (20, 180, 60), np.uint8), np.eye(5, dtype=bool))
     (20.0, 180.0, 60.0)
     """
-    colours = border(small)[~border(subject)].astype(np.int16)
+    inset = np.s_[(rim := min(subject.shape) // 40) : -rim or None]  # video often has a dark line around it
+    colours = border(small[inset, inset])[~border(subject[inset, inset])].astype(np.int16)
     is_vivid = np.maximum(colours[:, 1], colours[:, 2]) - colours[:, 0] > _VIVID
     return (
         tuple(np.median(colours[is_vivid], axis=0).tolist()) if is_vivid.sum() > 0.7 * len(colours) else None

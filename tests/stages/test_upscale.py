@@ -144,6 +144,7 @@ def test_the_network_finds_hair_in_a_still_by_default():
 def test_a_file_shot_before_a_screen_gets_the_network_and_loses_its_gaps_but_a_call_stays_quick(live):
     gap = disc(240, 180, 5, SHAPE)
     picture = painted(wall(SHAPE, (20, 180, 60)), (STAR & ~gap, (200, 150, 120)))
+    picture[:3] = picture[:, :3] = 0  # as much video has
     frame = Frame(picture, layers={"scores": resized(STAR.astype(np.float32), (150, 200))})
     stage = Upscale(still_size=800, plain_backdrop=True)
     stage.begin(Stream(path=Path("shot.mov"), live=live))

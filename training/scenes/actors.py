@@ -7,9 +7,9 @@ import cv2
 import numba
 import numpy as np
 
-from enhstream.models.callers import Who
 from training import dice
 from training.data import Library
+from training.hints import Who
 from training.scenes.figures import ARM, FINGERTIPS
 
 type Shape = tuple[int, int]

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from enhstream.models.callers import Who
 from training import dice
+from training.hints import Who
 from training.scenes.actors import Scene, Studio, paste, placed, reaching, whole
 from training.scenes.drawings import blob
 from training.scenes.figures import any_arm, any_figure, any_sitter, holding

@@ -15,7 +15,7 @@ from enhstream.models import network
 from enhstream.stages.methods import adaptive
 from enhstream.track.track import Shot, Track
 from enhstream.vision.view import WHOLE
-from training import teachers
+from training import hints, teachers
 from training.data import Library
 from training.recipes import RECIPES
 
@@ -60,6 +60,13 @@ def test_the_trackers_export_answers_for_each_object(tmp_path):
     inputs = Shot.of(WHOLE, PICTURE[:96, :128].copy()).inputs([Track(WHOLE, share, share)] * 3, None)
     logits, _ = network.load(tmp_path / "tracker.onnx").run(None, inputs)
     assert logits.shape == (3, 48, 64) and np.isfinite(logits).all()
+
+
+def test_callers_trains_in_several_processes_and_answers_for_each_who(tmp_path):
+    brief("callers").train(tmp_path / "callers", CPU, workers=2)
+    shown, _ = hints.inputs(cv2.resize(PICTURE, (192, 144)), None)
+    (logits,) = network.load(tmp_path / "callers.onnx").run(None, shown)
+    assert logits.shape == (len(hints.Who), 72, 96) and np.isfinite(logits).all()
 
 
 def test_the_command_fits_judges_that_the_method_can_use(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""What the people network is shown, and what it remembers of its answer."""
+"""What the `callers` network is shown, and what it remembers of its answer."""
 
 from enum import IntEnum
 
