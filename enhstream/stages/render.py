@@ -1,7 +1,6 @@
 """The `render` stage."""
 
 import re
-from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -15,11 +14,7 @@ from enhstream.objects import Owners, names_in
 from enhstream.stages.deep import deep_drawing
 from enhstream.stages.follow import window_in
 from enhstream.stages.warm_up import WarmedUp
-from enhstream.stream.config import Config
-from enhstream.stream.entry import Entry
-from enhstream.stream.frame import Frame, Stream
-from enhstream.stream.runner import Runner
-from enhstream.stream.sides import SideSource
+from enhstream.stream.frame import Frame
 from enhstream.track.prompt import SUBJECT
 from enhstream.vision import composite, hiding
 from enhstream.vision.captions import TINT, with_captions
@@ -68,8 +63,6 @@ class Render(WarmedUp):
         description="For `replace`: a picture, a video, `#RRGGBB`, black, white, grey, red, green or blue.",
     )
 
-    _live: bool = False
-    _file: SideSource | None = None
     _hidden: tuple[np.ndarray, ...] = ()
     # The last backdrop, as it came and at the frame's size.
     _fitted: tuple[np.ndarray, np.ndarray] | None = None
@@ -115,19 +108,13 @@ class Render(WarmedUp):
     def draws_transparency(self) -> bool:
         return self.style == "cutout"
 
-    def open(self) -> None:
-        self._chosen_backdrop(Fraction(0))
-        super().open()
-
-    def begin(self, stream: Stream) -> None:
-        self._live = stream.live
+    @property
+    def own_sides(self) -> dict[str, tuple[str, dict[str, object]]]:
+        is_file = self.style == "replace" and colour_of(self.background) is None
+        return {"background": ("capture", {"source": self.background, "loop": True})} if is_file else {}
 
     def reset(self) -> None:
         self._hidden = ()
-
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
 
     def process(self, frame: Frame) -> Frame:
         picture = self._draw(frame)
@@ -171,21 +158,11 @@ class Render(WarmedUp):
 
     def _backdrop(self, frame: Frame) -> np.ndarray:
         side = frame.sides.get("background")
-        picture = side.picture if side else self._chosen_backdrop(frame.time)
+        picture = side.picture if side else colour_of(self.background)
+        assert picture is not None
         if not self._fitted or self._fitted[0] is not picture or self._fitted[1].shape != frame.image.shape:
             self._fitted = picture, composite.covering(composite.opaque(picture), frame.image.shape)
         return self._fitted[1]
-
-    def _chosen_backdrop(self, time: Fraction) -> np.ndarray:
-        if (colour := colour_of(self.background)) is not None:
-            return colour
-        if not self._file or self._file.config.source.values["source"] != self.background:
-            self.close()
-            capture = Entry("background", "capture", {"source": self.background, "loop": True})
-            self._file = SideSource(Config((capture,)), capture.name, Runner)
-        shown = self._file.at(time, self._live)
-        assert shown
-        return shown.image
 
 
 def _has_names(frame: Frame) -> bool:

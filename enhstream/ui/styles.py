@@ -2,9 +2,11 @@
 
 from enhstream.api.privacy import HIDING_STYLES
 from enhstream.errors import UserError
+from enhstream.stream.config import Config
 from enhstream.stream.entry import Entry
 from enhstream.stream.frame import Frame, Stream
-from enhstream.stream.stage import Control, Stage
+from enhstream.stream.stage import Control
+from enhstream.stream.walker import Walker
 
 AS_CONSOLE = "console"
 HIDING = (*HIDING_STYLES, "cutout")
@@ -17,7 +19,7 @@ class Styles:
         """`renderer` is the stage whose `style` is the console's. A call keeps the one that it began with."""
         self._control, self._renderer = control, renderer
         self._is_remote = control.config.source.kind == "receive"
-        self._painters: dict[str, tuple[Entry, Stage]] = {}
+        self._painters: dict[str, tuple[Entry, Walker]] = {}
         self._calls: str | None = None
         if for_call:
             is_ours = renderer and control.config[renderer].kind == "render"
@@ -30,10 +32,9 @@ class Styles:
             return frame
         if style not in OFFERED:
             raise UserError(f"There is no style '{style:.40}'. Choose from: {', '.join(OFFERED)}.")
-        # The painter is not held to the declarations of the sink that got the frame.
-        painter, frame = self._painter(style, stream), frame.only(frame.layers)
-        if all(layer in frame for layer in painter.needs) and (drawn := painter.process(frame)):
-            return drawn
+        painter = self._painter(style, stream)
+        if frame.layers.keys() >= {*painter.nodes["render"].stage.needs}:
+            return painter.process(frame).frame
         why = (
             f"Start the sender with --render {style}" if self._is_remote else "This pipeline finds no subject"
         )
@@ -44,7 +45,7 @@ class Styles:
 
     def close(self) -> None:
         for _, painter in self._painters.values():
-            painter.close()
+            painter.__exit__()
 
     def _hiding(self, frame: Frame) -> str:
         drawn = frame.info.get("rendered")
@@ -54,13 +55,17 @@ class Styles:
         is_own = not (drawn or self._is_remote) and ("picture" in frame.layers or "alpha" not in frame)
         return AS_CONSOLE if is_own or drawn in HIDING else HIDING[0]
 
-    def _painter(self, style: str, stream: Stream) -> Stage:
+    def _painter(self, style: str, stream: Stream) -> Walker:
         """A copy of the console's `render`, as that now stands."""
         own = self._control.config[self._renderer] if self._renderer else None
-        entry = (own if own and own.kind == "render" else Entry("render", "render")).changed({"style": style})
+        values = own.values if own and own.kind == "render" else {}
+        entry = Entry("render", "render", {**values, "style": style}, "capture")
         if self._painters.get(style, (None,))[0] != entry:
             if style in self._painters:
-                self._painters.pop(style)[1].close()
-            self._painters[style] = entry, entry.build()
-            self._painters[style][1].begin(stream)
+                self._painters.pop(style)[1].__exit__()
+            self._painters[style] = (
+                entry,
+                Walker(Config((Entry("capture", "capture"), entry)), [entry]).__enter__(),
+            )
+            self._painters[style][1].walk(stream)
         return self._painters[style][1]

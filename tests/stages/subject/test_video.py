@@ -146,7 +146,7 @@ def test_a_signer_has_two_ids(shared):
 
 @pytest.mark.parametrize(
     ("name", "first_mask", "floor"),
-    [("mallard-water", True, 0.45), ("dog-agility", True, 0.6), ("tennis", False, 0.55)],
+    [("mallard-water", True, 0.7), ("dog-agility", True, 0.6), ("tennis", False, 0.55)],
 )
 def test_floors_on_videos_that_were_not_trained_on(shared, name, first_mask, floor):
     items = [item for item in find_items(shared / "data/davis") if item.name == name]
