@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from enhstream.models.precision import quickest
 from training import dice
 from training.data import Library
 from training.lessons import Lesson, Reply, Sample
@@ -69,7 +70,7 @@ class Workers:
             ask(number)
         for number in range(len(progress)):
             inputs, targets, known = asked.popleft().result()
-            with torch.autocast(device.type, torch.bfloat16):
+            with quickest(device.type):
                 fine, coarse, keys = network(**inputs)
             ask(number + count, [one.detach().half().cpu() for one in (fine, keys) if one is not None])
             yield Answer(fine[known], [one[known] for one in coarse]), targets

@@ -3,12 +3,15 @@
 import torch
 from torch import Tensor
 
+from enhstream.models.precision import has_bfloat16
+
 
 def orthogonal(matrix: Tensor) -> Tensor:
     """About the nearest semi-orthogonal matrix, by a Newton-Schulz iteration."""
     if len(matrix) > matrix.shape[1]:
         return orthogonal(matrix.T).T
-    x = (matrix / (matrix.norm() + 1e-7)).bfloat16().contiguous()
+    x = (matrix / (matrix.norm() + 1e-7)).contiguous()
+    x = x.bfloat16() if has_bfloat16(x.device.type) else x
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

@@ -15,6 +15,8 @@ try:
     import timm  # noqa: F401 (DETR's backbone)
     import torch
     import transformers
+
+    from enhstream.models.precision import quickest
 except ImportError:
     raise missing_extra(
         "--find needs PyTorch, or else a YOLO of yours as find.model=FILE.onnx", "find"
@@ -47,12 +49,9 @@ class Detector:
         """K×6 for an H×W×3 picture: left, top, right, bottom, score and class."""
         processor, model = self.ready()
         device = model.device.type
-        is_quick = (
-            torch.cuda.is_bf16_supported() if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
-        )
         inputs = processor(images=image.copy(), input_data_format="channels_last", return_tensors="pt")
         with torch.inference_mode():
-            with torch.autocast(device, torch.bfloat16, enabled=is_quick):
+            with quickest(device):
                 outputs = model(**inputs.to(device))
             outputs.logits, outputs.pred_boxes = outputs.logits.float(), outputs.pred_boxes.float()
             (found,) = processor.post_process_object_detection(outputs, _LEAST_SCORE, [image.shape[:2]])

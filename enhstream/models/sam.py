@@ -19,6 +19,8 @@ try:
     import torch
     import transformers
     from transformers import Sam2VideoConfig, Sam2VideoInferenceSession, Sam2VideoModel
+
+    from enhstream.models.precision import has_bfloat16
 except ImportError:
     raise missing_extra("the 'sam' method needs PyTorch and transformers", "sam") from None
 
@@ -67,11 +69,7 @@ class Sam:
         except (OSError, ValueError) as error:
             raise UserError(f"segment.model {name}: {str(error).splitlines()[0]}") from None
         self._side, self.device = side, device
-        self._halves = (
-            torch.cuda.is_bf16_supported(including_emulation=False)
-            if device == "cuda"
-            else device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        )
+        self._halves = has_bfloat16(device)
         self._embedded: tuple[bytes, list[torch.Tensor]] = b"", []
         self._lock = threading.Lock()
 
