@@ -37,4 +37,5 @@ def page(browser, request):
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error))
         yield page
-    assert not errors
+    # Firefox reports it as an error when a page is left while one of its sockets is connecting.
+    assert not [error for error in errors if "interrupted while the page was loading" not in error.message]

@@ -236,7 +236,7 @@ class Segment(WarmedUp):
         if frame.info.get("cut") and state.is_chosen and not (state.ids or self._has_finder):
             state, objects = State(), ()  # the method chose, and does so again
         elif frame.info.get("cut"):
-            objects = tuple(one._replace(track=one.track.after_a_cut(), picture=None) for one in objects)
+            objects = tuple(one._replace(track=one.track.across_a_cut(), picture=None) for one in objects)
         if is_dark:  # it teaches the tracker nothing
             nothing = np.zeros(small.shape[:2], np.float32)
             objects = tuple(one._replace(share=nothing, is_key=False) for one in objects)

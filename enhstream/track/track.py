@@ -39,6 +39,8 @@ class Track(NamedTuple):
     """For how many frames it has not been seen."""
     has_twin: bool = False
     """Whether something else in the scene would pass for it. It is then sought only near its course."""
+    before_cut: Track | None = None
+    """How it stood before the last cut, if it has not been seen since."""
 
     @property
     def heading(self) -> View:
@@ -59,6 +61,12 @@ class Track(NamedTuple):
         """Only its looks still hold."""
         nowhere = np.zeros_like(self.share)
         return Track(WHOLE, nowhere, nowhere, self.memory, lost=self.lost)
+
+    def across_a_cut(self) -> Track:
+        """A second cut soon after, with no sight of it between, ends an interruption such as a glitch."""
+        if self.before_cut and self.lost - self.before_cut.lost <= NEARBY:
+            return self.before_cut.missed()
+        return self.after_a_cut()._replace(before_cut=self._replace(before_cut=None))
 
     def missed(self) -> Track:
         """After a frame in which it was not seen. It coasts on."""
@@ -83,7 +91,7 @@ class Track(NamedTuple):
         if not np.any((trail > _FAINT / 2) & (share > 0.5)):  # it has turned up elsewhere
             trail, velocity = 0 * trail, 0 * velocity
         trail, memory = np.maximum(share, _FADING * trail), self.memory.updated(seen, share)
-        return self._replace(view=view, share=share, trail=trail, memory=memory, velocity=velocity, lost=0)
+        return Track(view, share, trail, memory, velocity, has_twin=self.has_twin)
 
 
 class Shot(NamedTuple):

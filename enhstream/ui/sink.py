@@ -22,7 +22,7 @@ class Web(Sink):
     """Show the picture in a browser, with the pipeline's figures and controls."""
 
     steers = True
-    wants = ("alpha", "mask")
+    wants = ("alpha", "mask", "small")  # for the styles that an address may ask for
 
     host: str = Field(
         "127.0.0.1", min_length=1, description="Where to listen. 0.0.0.0 lets other machines in, unencrypted."

@@ -34,7 +34,8 @@ class Styles:
             raise UserError(f"There is no style '{style:.40}'. Choose from: {', '.join(OFFERED)}.")
         painter = self._painter(style, stream)
         if frame.layers.keys() >= {*painter.nodes["render"].stage.needs}:
-            return painter.process(frame).frame
+            # A copy, since the sink's own frame refuses the names of layers that it has not declared.
+            return painter.process(frame.only(frame.layers.keys())).frame
         why = (
             f"Start the sender with --render {style}" if self._is_remote else "This pipeline finds no subject"
         )

@@ -352,7 +352,7 @@ def test_only_the_consoles_own_view_of_a_camera_is_mirrored(page):
         expect(page.locator("#tools")).to_be_visible()  # the last thing to move the picture
         page.evaluate("() => new Promise((go) => requestAnimationFrame(() => setTimeout(go)))")
         box = label.bounding_box()
-        assert box["x"] + box["width"] / 2 == pytest.approx(on_screen(page, 53.5, 20)[0], abs=2)
+        assert box["x"] + box["width"] / 2 == pytest.approx(on_screen(page, 53, 20)[0], abs=2)
         with page.expect_response("**/command"):
             page.mouse.click(*on_screen(page, 3, 5))
         run.put(numbered(1), End())
