@@ -15,7 +15,7 @@ $(UV):
 $(VENV)/.installed: pyproject.toml .python-version | $(UV)
 	@command -v $(firstword $(CXX)) >/dev/null || { echo 'PyMaxflow needs a C++ compiler: see "Installing" in README.md' >&2; exit 1; }
 	$(UV) venv --quiet --clear $(VENV)
-	$(UV) pip install --quiet --python $(VENV) --editable . --group dev
+	$(UV) pip install --quiet --compile-bytecode --python $(VENV) --editable . --group dev
 	touch $@
 
 demo: install

@@ -1,5 +1,6 @@
 """The command line: argument parsing and printing only. Each command imports what it needs when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -95,3 +96,7 @@ def main() -> None:
             raise
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, UserError) else 1)
+    finally:
+        # What is left after this is the libraries' own, and Python would spend 0.2 s on searching it at exit.
+        gc.collect()
+        gc.freeze()

@@ -1,5 +1,6 @@
 """Carry out a configured pipeline for the command line: progress, signals, summary and exit status."""
 
+import gc
 import json
 import os
 from pathlib import Path
@@ -26,6 +27,7 @@ def carry_out(
     scheduler: str | None = None,
     archive: Archive | None = None,
 ) -> None:
+    gc.freeze()  # the libraries are loaded, and no collection need go through them again
     check_stats_path(stats_path)
     if archive and limit:
         raise UserError("--frames is for one input, without --recursive or a video's --format")

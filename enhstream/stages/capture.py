@@ -97,6 +97,10 @@ class Capture(Source):
     def trouble(self) -> str | None:
         return self._feed.trouble if self._feed else None
 
+    @property
+    def is_patient(self) -> bool:
+        return not self.live and (self._is_folder() or (self._is_path() and os.path.isfile(self._path())))
+
     def ask_permission(self) -> None:
         if (asked := camera_asked(self.source)) is not None:
             ask_permission(asked)
@@ -137,8 +141,10 @@ class Capture(Source):
         self._closed, self._feed, self._stills = self._feed, None, {}
 
     def _is_folder(self) -> bool:
-        special = self.source in (_DEMO, STDIN) or camera_asked(self.source) is not None
-        return not special and os.path.isdir(self._path())
+        return self._is_path() and os.path.isdir(self._path())
+
+    def _is_path(self) -> bool:
+        return self.source not in (_DEMO, STDIN) and camera_asked(self.source) is None
 
     def _path(self) -> Path:
         return Path(os.path.expanduser(self.source))

@@ -10,13 +10,14 @@ from enhstream.stream.stage import Stage
 
 
 class WarmedUp(Stage):
-    """Once in each process, `open` runs a copy of the stage on a few tiny frames."""
+    """Once in each process, `open` runs a copy of the stage on a few tiny frames, if the run is hurried."""
 
     warm_ups: ClassVar[tuple[dict[str, Any], ...]] = ({},)
     """The parameters of each copy: enough to reach every kernel."""
 
     def open(self) -> None:
-        if type(self).__module__.startswith("enhstream."):  # a plugin's copy might lack what its `open` loads
+        is_ours = type(self).__module__.startswith("enhstream.")  # a plugin's copy lacks what its `open` loads
+        if is_ours and (self.place is None or self.place.is_hurried):
             _warm_up(type(self))
 
 

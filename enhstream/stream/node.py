@@ -53,6 +53,7 @@ class Node:
         with blame(self.name):
             if isinstance(self.stage, Sink):
                 self.stage._inputs = files_read(self._config)
+            self._tell_place()
             self.stage.open()
         self._open = True
         self._take_stock()
@@ -97,11 +98,14 @@ class Node:
         own = [(side, source.name) for side, source in own_sources(self.stage).items()]
         self._side_names = [*own, *self._entry.sides.items()]
         self._read = read_below(self._config, self.name) if self._is_whole else EVERY_LAYER
-        self.stage._place = Place(self._config, self.name, self._source, self._replay)
+        self._tell_place()
         self.stage._is_read = lambda layer: not self._read.isdisjoint(("*", layer))
         if self._is_spare:
             self.stage.reset()  # it has missed frames
         self._is_spare = is_spare(self.stage, self._read)
+
+    def _tell_place(self) -> None:
+        self.stage._place = Place(self._config, self.name, self._source, self._replay)
 
     def _begin(self, stream: Stream) -> None:
         self._stream, self._error, self._since = stream, "", None

@@ -18,6 +18,13 @@ class Place:
     """Makes one that reads the present stream again; None unless that is a file."""
     replay: Callable[[], Iterator[Frame] | None]
 
+    @property
+    def is_hurried(self) -> bool:
+        """Whether a pause would cost frames, or keep someone waiting at a console."""
+        source = self.config.source.build()
+        assert isinstance(source, Source)
+        return not source.is_patient or any(getattr(entry.cls, "steers", False) for entry in self.config.entries)
+
     @cached_property
     def above(self) -> list[Stage]:
         """Stages like those whose results reach it, in order. Only for reading."""

@@ -184,6 +184,11 @@ class Source(Stage):
         return False
 
     @property
+    def is_patient(self) -> bool:
+        """Whether its frames will wait for a slow stage, as a file's do. It is asked before `open`."""
+        return False
+
+    @property
     def trouble(self) -> str | None:
         """Why no frames come just now, for the console. Any thread may ask."""
         return None
