@@ -16,7 +16,9 @@ class WarmedUp(Stage):
     """The parameters of each copy: enough to reach every kernel."""
 
     def open(self) -> None:
-        is_ours = type(self).__module__.startswith("enhstream.")  # a plugin's copy lacks what its `open` loads
+        is_ours = type(self).__module__.startswith(
+            "enhstream."
+        )  # a plugin's copy lacks what its `open` loads
         if is_ours and (self.place is None or self.place.is_hurried):
             _warm_up(type(self))
 

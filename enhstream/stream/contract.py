@@ -37,7 +37,7 @@ class _Declared(dict[str, np.ndarray]):
         raise KeyError(name)
 
     def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if name in self else default  # noqa: SIM401
+        return self[name] if name in self else default
 
 
 class Contract:

@@ -22,8 +22,8 @@ class Place:
     def is_hurried(self) -> bool:
         """Whether a pause would cost frames, or keep someone waiting at a console."""
         source = self.config.source.build()
-        assert isinstance(source, Source)
-        return not source.is_patient or any(getattr(entry.cls, "steers", False) for entry in self.config.entries)
+        is_steered = any(getattr(entry.cls, "steers", False) for entry in self.config.entries)
+        return is_steered or not (isinstance(source, Source) and source.is_patient)
 
     @cached_property
     def above(self) -> list[Stage]:

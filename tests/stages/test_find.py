@@ -139,3 +139,41 @@ def test_live_frames_do_not_wait_for_a_find_and_a_late_one_still_counts():
         finally:
             over.set(), may_answer.set(), shown.release()
     assert all(iou(one.mask, mask) > 0.7 for one, mask in zip(frame.objects, masks_at(12), strict=True))
+
+
+def scripted(script, picture, count):
+    """Each frame's objects, when a finder that sees every frame reports `script(index)`."""
+
+    class Scripted(enhstream.Finder):
+        def fingerprint(self):
+            return [script.__code__.co_firstlineno]
+
+        def find(self, frame):
+            return [enhstream.Prompt(box=box, kind=kind) for kind, box in script(frame.index)]
+
+    with enhstream.Pipeline.from_config("guided", find=Scripted(every=1)) as pipeline:
+        return [pipeline.step(picture).objects for _ in range(count)]
+
+
+BALL, ITS_BOX = disc(100, 120, 40), (58, 78, 84, 84)
+
+
+def test_a_false_find_is_dropped_once_the_finder_has_missed_it_five_times():
+    frames = scripted(lambda index: [("ball", ITS_BOX)] * (index == 0), painted(wall(), (BALL, RED)), 7)
+    assert [len(objects) for objects in frames] == [1, 1, 1, 1, 1, 0, 0]
+
+
+def test_a_find_of_another_class_does_not_confirm_an_object():
+    frames = scripted(lambda index: [("sun" if index else "ball", ITS_BOX)], painted(wall(), (BALL, RED)), 8)
+    assert [one.kind for one in frames[-1]] == ["sun"]
+
+
+def test_a_later_find_mends_an_object_that_began_as_a_part():
+    body = np.zeros_like(BALL)
+    body[60:180, 120:220] = True
+    head = np.zeros_like(BALL)
+    head[60:180, 60:120] = True
+    picture = painted(wall(), (body, BLUE), (head, RED))
+    frames = scripted(lambda index: [("toy", (58, 58, 164 if index > 1 else 63, 124))], picture, 4)
+    assert iou(frames[1][0].mask, head) > 0.8
+    assert [one.id for one in frames[3]] == [1] and iou(frames[3][0].mask, head | body) > 0.8

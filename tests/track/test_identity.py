@@ -101,6 +101,19 @@ def test_twenty_objects():
     assert worst([own[-1] for own in masks.values()], discs(7)) > 0.8
 
 
+def test_a_small_thing_in_a_view_of_its_own_takes_no_pixel_twice():
+    shape = 480, 640
+    large, small = disc(300, 240, 170, shape), disc(330, 240, 22, shape)
+    with Pipeline.from_config("guided") as pipeline:
+        pipeline.select(object="large", mask=large & ~small)
+        pipeline.select(object="small", mask=small)
+        for _ in range(5):
+            pipeline.step(painted(wall(shape), (large, RED), (small, (225, 90, 60))))
+        objects = pipeline._walker.nodes["segment"].stage.state.objects
+    assert len({one.picture[0] for one in objects}) == 2
+    assert sum(one.share for one in objects).max() < 1.25
+
+
 def test_a_thing_of_a_few_working_pixels_is_followed():
     shape = 720, 1280
     things, room = [disc(300 + 5 * n, 400, 18, shape) for n in range(12)], wall(shape, texture=10)

@@ -185,6 +185,14 @@ def test_a_clip_may_be_renamed_but_not_turned(old):
         open_job(for_method("guided"), clip, old / "two-edit")
 
 
+def test_long_clips_that_differ_only_at_the_start_are_told_apart(tmp_path):
+    for name in "ab":
+        with (tmp_path / name).open("wb") as file:
+            file.write(name.encode())
+            file.truncate(2**26)
+    assert Footage(tmp_path / "a").digest != Footage(tmp_path / "b").digest
+
+
 def test_a_long_clip_is_known_without_being_read_and_by_a_header_at_its_end(old):
     data = (old / "two.mp4").read_bytes()
     with (old / "long.mp4").open("wb") as file:

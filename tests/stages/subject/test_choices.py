@@ -57,6 +57,12 @@ def test_a_correction_serves_the_frames_before_and_after_it(config):
     assert worst(masks_of(config=config, choices=choices), np.logical_or(REDS, BLUES)) > 0.88
 
 
+def test_between_two_key_frames_the_nearer_counts_more():
+    choices = [Prompt(frame=2, mask=REDS[2]), Prompt(frame=27, mask=BLUES[27])]
+    masks = masks_of(choices=choices)
+    assert worst(masks[:10], REDS[:10]) > 0.88 and worst(masks[20:], BLUES[20:]) > 0.88
+
+
 def test_a_click_off_the_subject_removes_a_thing_throughout():
     assert worst(masks_of(choices=[{"frame": 15, "not_points": [[250, 120]]}]), REDS) > 0.88
 
