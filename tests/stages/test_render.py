@@ -89,3 +89,11 @@ def test_a_shaded_rim_before_a_green_screen_does_not_turn_pink():
     picture = painted(wall(colour=(20, 160, 50), texture=0), (MASK, (235, 190, 160)), (rim, (120, 97, 82)))
     red, green, blue = rendered(picture, style="cutout")[rim][:, :3].astype(int).T
     assert ((red + blue) / 2 - green).max() < 25
+
+
+def test_hide_reaches_a_margin_beyond_the_subject():
+    noise = np.random.default_rng(0).integers(0, 256, (300, 400, 3), np.uint8)
+    alpha = np.pad(np.full((100, 100), 255, np.uint8), ((100, 100), (150, 150)))
+    (frame,) = through([{"render": {"style": "hide", "margin": 0.05}}], [(noise, {"alpha": alpha})])
+    is_hidden = (frame.picture != noise).any(2)
+    assert is_hidden[100:200, 130:270].mean() > 0.99 and not is_hidden[:, :110].any()

@@ -1,5 +1,7 @@
 """An object keeps its identity: beside its like, behind another, after a cut, and when it has gone."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,9 @@ import pytest
 import enhstream
 from enhstream import Pipeline
 from enhstream.media.masks import read_mask
+from enhstream.models.network import ours
+from enhstream.track import tracker
+from enhstream.track.cut import Cut
 from tests.scenes import BLUE, RED, YELLOW, disc, iou, painted, wall
 
 ROOM = wall()
@@ -101,17 +106,22 @@ def test_twenty_objects():
     assert worst([own[-1] for own in masks.values()], discs(7)) > 0.8
 
 
-def test_a_small_thing_in_a_view_of_its_own_takes_no_pixel_twice():
-    shape = 480, 640
-    large, small = disc(300, 240, 170, shape), disc(330, 240, 22, shape)
+@pytest.mark.parametrize("share_a_view", [True, False])
+def test_two_objects_that_claim_one_thing_do_not_both_get_it(monkeypatch, share_a_view):
+    picture = painted(ROOM, (thing := disc(160, 120, 40), RED))
     with Pipeline.from_config("guided") as pipeline:
-        pipeline.select(object="large", mask=large & ~small)
-        pipeline.select(object="small", mask=small)
-        for _ in range(5):
-            pipeline.step(painted(wall(shape), (large, RED), (small, (225, 90, 60))))
-        objects = pipeline._walker.nodes["segment"].stage.state.objects
-    assert len({one.picture[0] for one in objects}) == 2
-    assert sum(one.share for one in objects).max() < 1.25
+        pipeline.select(mask=thing)
+        pipeline.step(picture)
+        (one,) = pipeline._walker.nodes["segment"].stage.state.objects
+
+    def greedy(names, inputs):
+        logits, keys = ours("tracker").run(names, inputs)
+        return np.full_like(logits, 8) + 2 * np.arange(len(logits), dtype=np.float32)[:, None, None], keys
+
+    monkeypatch.setattr(tracker, "ours", lambda name: SimpleNamespace(run=greedy))
+    monkeypatch.setattr(tracker, "_MOST_SHRINKING", 4 * share_a_view)
+    rivals = tracker.advanced([one, one._replace(id=2)], picture, one.share.shape, Cut(cut_weight=0))
+    assert 0.8 < np.median(sum(rival.share for rival in rivals)[one.share > 0.5]) < 1.02
 
 
 def test_a_thing_of_a_few_working_pixels_is_followed():

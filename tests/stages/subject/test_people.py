@@ -11,7 +11,7 @@ from enhstream import Pipeline
 from enhstream.api.configs import configure
 from enhstream.media.demo import demo_frame
 from enhstream.media.masks import read_mask
-from enhstream.models.people import KeyFrame
+from enhstream.models.people import KeyFrame, find_people
 from enhstream.offline.datasets import find_items
 from enhstream.offline.evaluation import evaluate
 from enhstream.stages.methods.people import People
@@ -155,3 +155,12 @@ def test_the_cut_opens_no_hole_where_a_badge_has_the_walls_colour():
     prior[130, 160] = 0.4
     assert (Cut().scores(picture, prior)[badge] < 0.5).all()
     assert iou(People().cut.scores(picture, prior) > 0.5, body) == 1
+
+
+def test_a_key_frame_has_a_say_only_where_the_picture_has_not_changed():
+    before = np.full((144, 256, 3), 200, np.uint8)
+    picture = cv2.rectangle(before.copy(), (128, 0), (256, 144), (60, 60, 60), cv2.FILLED)
+    alone, _ = find_people(picture)
+    advised, _ = find_people(picture, key=KeyFrame(before, np.full((144, 256), 5, np.float32)))
+    assert np.allclose(advised[:, :110], (alone[:, :110] + 5) / 2, atol=1e-3)
+    assert np.array_equal(advised[:, 140:], alone[:, 140:])
