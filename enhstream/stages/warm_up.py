@@ -1,12 +1,13 @@
 """Load or compile a stage's kernels before the stream starts, so that no live frame waits for them."""
 
-from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
 
 from enhstream.stream.frame import Frame
 from enhstream.stream.stage import Stage
+
+_warm: set[type] = set()
 
 
 class WarmedUp(Stage):
@@ -16,14 +17,13 @@ class WarmedUp(Stage):
     """The parameters of each copy: enough to reach every kernel."""
 
     def open(self) -> None:
-        is_ours = type(self).__module__.startswith(
-            "enhstream."
-        )  # a plugin's copy lacks what its `open` loads
-        if is_ours and (self.place is None or self.place.is_hurried):
-            _warm_up(type(self))
+        cls = type(self)
+        is_ours = cls.__module__.startswith("enhstream.")  # a plugin's copy lacks what its `open` loads
+        if is_ours and cls not in _warm and (self.place is None or self.place.is_hurried):
+            _warm_up(cls)
+            _warm.add(cls)
 
 
-@cache
 def _warm_up(cls: type[WarmedUp]) -> None:
     image = np.random.default_rng(0).integers(0, 100, (64, 64, 3), np.uint8)
     image[16:48, 16:48] += 150

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 """Inside the package in a wheel, and beside it in a checkout."""
 
 
+@cache
 def shipped() -> dict[str, Path]:
     """The pipelines, methods and searches that come with enhstream, by name."""
     return {file.stem: file for file in SHIPPED.rglob("*.yaml")}
