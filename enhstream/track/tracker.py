@@ -1,6 +1,8 @@
 """Carry objects from one frame to the next, by the tracker network and the cut."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -24,6 +26,23 @@ _SEARCH_EVERY = 3
 """An object that has long been lost is sought everywhere, in every n-th frame."""
 
 
+@dataclass
+class Look:
+    """What the network has made of one view."""
+
+    members: list[int]
+    """The objects that it was asked about, by their places in the list."""
+    picture: np.ndarray
+    shot: Shot
+    logits: np.ndarray
+    keys: np.ndarray
+
+    @cached_property
+    def claim(self) -> np.ndarray:
+        """The logit of its objects and the background together, which another view's must beat."""
+        return np.log1p(np.exp(self.logits.clip(-30, 30)).sum(0))
+
+
 def advanced(
     objects: Sequence[Object], image: np.ndarray, shape: tuple[int, ...], cut: Cut
 ) -> tuple[Object, ...]:
@@ -34,32 +53,36 @@ def advanced(
         )
         for one in objects
     ]
-    for view, side, members in _views([one.track for one in objects], image.shape):
-        picture = view.of(image, side)
-        shot, tracks = Shot.of(view, picture), [objects[number].track for number in members]
-        rivals = [
-            one.track for n, one in enumerate(objects) if n not in members and view.meets(one.track.view)
+    looks = [_look(objects, image, *plan) for plan in _views([one.track for one in objects], image.shape)]
+    for look in looks:
+        shot, view, size = look.shot, look.shot.view, look.picture.shape[1::-1]
+        # The network counts on competition, so the objects of other views take part too.
+        claims = [
+            view.taken(other.claim, other.shot.view, shot.bins.shape)
+            for other in looks
+            if other is not look and view.meets(other.shot.view)
         ]
-        inputs = shot.inputs(tracks, _before([objects[number] for number in members], shot), rivals)
-        logits, keys = ours("tracker").run(None, inputs)
-        # What an earlier view has given to an object is not to be had again.
-        taken = sum(
-            view.taken(one.track.share, one.track.view, shot.bins.shape)
-            for one in result
-            if not one.track.lost
-        )
-        free, size = np.clip(1 - taken, 0, 1, dtype=np.float32), picture.shape[1::-1]
+        logits = look.logits - np.max(claims, axis=0) if claims else look.logits
         # Enlarged as logits, so that the outlines stay between pixels.
         fine = _competed(np.stack([cv2.resize(one, size) for one in logits]))
-        fine *= cv2.resize(free, size) if np.ndim(free) else 1
-        half = cv2.resize(picture, shot.bins.shape[::-1], interpolation=cv2.INTER_AREA)
+        half = cv2.resize(look.picture, shot.bins.shape[::-1], interpolation=cv2.INTER_AREA)
         for number, prior, share in zip(
-            members, _competed(logits) * free, cut.shares(shot.picture, fine, keys), strict=True
+            look.members, _competed(logits), cut.shares(shot.picture, fine, look.keys), strict=True
         ):
-            track = objects[number].track.found(view, Appearance(keys, shot.bins), prior)
+            track = objects[number].track.found(view, Appearance(look.keys, shot.bins), prior)
             share = result[number].share if track.lost else WHOLE.taken(share, view, shape)
             result[number] = result[number]._replace(track=track, share=share, picture=(view, half))
     return tuple(result)
+
+
+def _look(
+    objects: Sequence[Object], image: np.ndarray, view: View, side: tuple[int, int], members: list[int]
+) -> Look:
+    picture, own = view.of(image, side), [objects[number] for number in members]
+    rivals = [one.track for n, one in enumerate(objects) if n not in members and view.meets(one.track.view)]
+    shot = Shot.of(view, picture)
+    inputs = shot.inputs([one.track for one in own], _before(own, shot), rivals)
+    return Look(members, picture, shot, *ours("tracker").run(None, inputs))
 
 
 def begun(one: Object, image: np.ndarray, region: View, plane: np.ndarray, memory: Memory) -> Object:
