@@ -24,13 +24,17 @@ GAP = 6
 
 
 def save(name: str, *panels: np.ndarray) -> None:
-    sheet = np.hstack([np.pad(opaque(one), ((0, 0), (0, GAP), (0, 0)), constant_values=255) for one in panels])
+    sheet = np.hstack(
+        [np.pad(opaque(one), ((0, 0), (0, GAP), (0, 0)), constant_values=255) for one in panels]
+    )
     cv2.imwrite(Path(__file__).with_name(name), sheet[:, :-GAP, ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])
 
 
 def call() -> None:
     caller, settings = data.astronaut()[:300, 20:400], {"render.background": "#33507a"}
-    drawn = (enhstream.segment(caller, "people", render=style, settings=settings) for style in ("blur", "replace"))
+    drawn = (
+        enhstream.segment(caller, "people", render=style, settings=settings) for style in ("blur", "replace")
+    )
     save("call.jpg", caller, *(frame.picture for frame in drawn))
 
 

@@ -195,9 +195,13 @@ def _close(key: Key) -> None:
 
 
 def _shared_out(layers: list[Layer]) -> list[Layer]:
-    """Objects of different runs have not yet competed."""
+    """Objects of different runs have not yet competed. The smaller is the likelier to be right."""
     if len(layers) < 2:
         return layers
-    total = np.maximum(sum(layer.share.astype(np.float32) for layer in layers), 255 + len(layers))
-    scale = (255 + len(layers)) / total
-    return [layer._replace(share=np.rint(layer.share * scale).astype(np.uint8)) for layer in layers]
+    shares = np.array([layer.share for layer in layers], np.float32)
+    weights = shares / (1 + shares.sum((1, 2), keepdims=True)) ** 0.25
+    is_contested = shares.sum(0) > 255 + len(layers)
+    shares = np.where(is_contested, 255 * weights / (weights.sum(0) + 1e-9), shares)
+    return [
+        one._replace(share=np.rint(share).astype(np.uint8)) for one, share in zip(layers, shares, strict=True)
+    ]

@@ -20,6 +20,8 @@ MARGIN = 0.4
 """What the network sees around an object, as a share of that object's size."""
 _SIDE, _GROWTH = 208, 0.25
 """The side of one object's view, in pixels; and the share by which each further object enlarges its area."""
+_FURTHER_VIEW = 0.3
+"""The area of each view after the first, before its objects add theirs."""
 _MOST_SHRINKING = 4
 """Objects share a view unless that leaves one under a quarter of the pixels that it would have alone."""
 _SEARCH_EVERY = 3
@@ -146,7 +148,7 @@ def _views(
     for order, group in enumerate(groups):
         view = around([near[number] for number in group], shape, MARGIN)
         wanted = view.size.prod() / areas[group[-1]]
-        allowed = _GROWTH * len(group) + (0.15 if order else 1 - _GROWTH)
+        allowed = _GROWTH * len(group) + (_FURTHER_VIEW if order else 1 - _GROWTH)
         yield view, _sides(view, shape, min(wanted, allowed)), group
     far = [number for number in range(len(tracks)) if number not in near]
     if far and (not near or min(tracks[number].lost for number in far) % _SEARCH_EVERY == 0):

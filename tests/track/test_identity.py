@@ -107,21 +107,24 @@ def test_twenty_objects():
 
 
 @pytest.mark.parametrize("share_a_view", [True, False])
-def test_two_objects_that_claim_one_thing_do_not_both_get_it(monkeypatch, share_a_view):
+def test_of_two_objects_that_claim_one_thing_the_surer_gets_it(monkeypatch, share_a_view):
     picture = painted(ROOM, (thing := disc(160, 120, 40), RED))
     with Pipeline.from_config("guided") as pipeline:
         pipeline.select(mask=thing)
         pipeline.step(picture)
         (one,) = pipeline._walker.nodes["segment"].stage.state.objects
 
+    eagerness = iter((6, 9))
+
     def greedy(names, inputs):
         logits, keys = ours("tracker").run(names, inputs)
-        return np.full_like(logits, 8) + 2 * np.arange(len(logits), dtype=np.float32)[:, None, None], keys
+        return np.stack([np.full_like(plane, next(eagerness)) for plane in logits]), keys
 
     monkeypatch.setattr(tracker, "ours", lambda name: SimpleNamespace(run=greedy))
     monkeypatch.setattr(tracker, "_MOST_SHRINKING", 4 * share_a_view)
     rivals = tracker.advanced([one, one._replace(id=2)], picture, one.share.shape, Cut(cut_weight=0))
-    assert 0.8 < np.median(sum(rival.share for rival in rivals)[one.share > 0.5]) < 1.02
+    shares = [np.median(rival.share[one.share > 0.5]) for rival in rivals]
+    assert shares == pytest.approx([0, 0.95], abs=0.06)
 
 
 def test_a_thing_of_a_few_working_pixels_is_followed():

@@ -63,11 +63,15 @@ def test_between_two_key_frames_the_nearer_counts_more():
     assert worst(masks[:10], REDS[:10]) > 0.88 and worst(masks[20:], BLUES[20:]) > 0.88
 
 
-def test_objects_that_were_chosen_in_different_frames_share_a_pixel_out():
-    choices = [Prompt(object="a", frame=2, mask=REDS[2]), Prompt(object="b", frame=9, mask=REDS[9])]
+def test_of_objects_that_were_chosen_in_different_frames_the_smaller_gets_what_both_claim():
+    choices = [
+        Prompt(object="both", frame=2, mask=REDS[2] | BLUES[2]),
+        Prompt(object="red", frame=9, mask=REDS[9]),
+    ]
     with Pipeline.from_config("guided", input=saved(PICTURES[:12]), choices=choices).frames() as frames:
-        totals = [frame["shares"].sum(2).max() for frame in frames]
-    assert 240 < min(totals) <= max(totals) < 260
+        frames = [*frames]
+    assert max(frame["shares"].sum(2).max() for frame in frames) < 260
+    assert worst([frame["ids"] == 2 for frame in frames], REDS[:12]) > 0.88
 
 
 def test_a_click_off_the_subject_removes_a_thing_throughout():
