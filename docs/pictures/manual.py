@@ -1,7 +1,7 @@
 """Draw the pictures of a call, a matte and the editor: `python -m docs.pictures.manual`.
 
-It needs scikit-image, for its samples, and Chromium. The astronaut's photograph is NASA's, and in the public domain;
-that of the coffee is by Rachel Michetti, under CC0.
+It needs scikit-image, for its samples, and Chromium. The astronaut's photograph is NASA's, and in the
+public domain; that of the coffee is by Rachel Michetti, under CC0.
 """
 
 import tempfile
@@ -39,7 +39,7 @@ def call() -> None:
 
 
 def matte() -> None:
-    head = np.s_[5:165, 130:320]
+    head = np.s_[5:165, 115:305]
     frame = enhstream.segment(data.astronaut()[:300, 20:400], "quality", render="cutout")
     panels = frame.image, np.uint8(255 * frame.mask), frame.alpha, frame.picture
     save("matte.jpg", *(cv2.resize(panel[head], None, fx=1.5, fy=1.5) for panel in panels))
@@ -59,6 +59,7 @@ def editor(folder: Path) -> None:
             expect(picture).to_have_attribute("data-final", "true", timeout=60_000)
             if count > 1:
                 page.get_by_role("button", name="New object").click()
+                page.wait_for_timeout(1000)  # its lane makes the picture smaller
             drag(page, *corners)
             expect(page.locator("#objects [aria-pressed]")).to_have_count(count, timeout=60_000)
         expect(page.get_by_text("Up to date")).to_be_visible(timeout=60_000)
