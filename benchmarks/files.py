@@ -17,16 +17,37 @@ from enhstream.media.writer import VideoWriter, write_picture
 ENHSTREAM = (sys.executable, "-m", "enhstream")
 TRANSCODE = (sys.executable, Path(__file__).with_name("transcode.py"))
 VIDEOS = (("360p", 640, 900), ("720p", 1280, 900), ("1080p", 1920, 600))
+LIBRARIES_ALONE = """
+import os
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import av, cv2, numba, onnxruntime
+
+@numba.njit(cache=True)
+def increased(x):
+    return x + 1
+
+increased(1)
+"""
 
 
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         yield from _video_rows(Path(name))
         yield _still_row(Path(name))
+        yield _start_up_row(Path(name))
 
 
 def _segment(source: Path, output: Path, *options: str) -> float:
     return command_time(*ENHSTREAM, "segment", source, "-o", output, "--overwrite", *options)
+
+
+def _start_up_row(folder: Path) -> Row:
+    (script := folder / "floor.py").write_text(LIBRARIES_ALONE)
+    photo = min((DATA / "ecssd/images").iterdir())
+    times = [(_segment(photo, folder / "small.png"), command_time(sys.executable, script)) for _ in range(5)]
+    ours, floor = map(min, zip(*times, strict=True))
+    return Row("400 pixels, to a PNG cutout", ours, "Importing our libraries, and one numba call", floor)
 
 
 def _still_row(folder: Path) -> Row:
@@ -35,6 +56,7 @@ def _still_row(folder: Path) -> Row:
     floor = command_time(
         sys.executable, "-c", f"import cv2; cv2.imwrite({str(cutout)!r}, cv2.imread({str(photo)!r}))"
     )
+    _segment(photo, cutout)  # compiles, if the cache is cold
     return Row("12 megapixels, to a PNG cutout", _segment(photo, cutout), "Only converting it", floor)
 
 

@@ -4,7 +4,7 @@ import itertools
 
 import cv2
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from enhstream.errors import UserError
 from enhstream.graph.density import color_bins, color_density, color_log_odds
@@ -48,7 +48,7 @@ class Align(WarmedUp):
 
     _labels: np.ndarray | None = None
     _known: dict[int, tracks.Region] = {}
-    _parts: Parts = Parts()
+    _parts: Parts = PrivateAttr(default_factory=Parts)
     _colours: np.ndarray | None = None
     _doubted: int = 0
     _still: bool = False

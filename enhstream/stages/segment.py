@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from enhstream.errors import UserError
 from enhstream.models.network import digest
@@ -96,13 +96,13 @@ class Segment(WarmedUp):
         Cut().smoothness, ge=0, le=20, description="The cost of an outline in min-cut; 0 leaves it out."
     )
 
-    _state: State = State()
+    _state: State = PrivateAttr(default_factory=State)
     _undo: tuple[State, ...] = ()
     _planned: list[Prompt] = []  # those of the parameters
     _waiting: list[Prompt] = []
     _resumed: State | None = None
     _picks: Picks | None = None
-    _stream: Stream = Stream()
+    _stream: Stream = PrivateAttr(default_factory=Stream)
     _first: int | None = None  # the index of the stream's first frame
     _timeline: tuple[Timeline, Config, list[Prompt]] | None = None  # with what it was made from
     _boxes: deque[tuple[int, dict[str, View]]] = deque(maxlen=_LATEST_FIND)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import cv2
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from enhstream.errors import UserError
 from enhstream.models.matte import REACH, matte
@@ -95,7 +95,7 @@ class Upscale(WarmedUp):
         json_schema_extra=ADDED,
     )
 
-    _stream: Stream = Stream()
+    _stream: Stream = PrivateAttr(default_factory=Stream)
 
     def open(self) -> None:
         super().open()

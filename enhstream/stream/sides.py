@@ -13,7 +13,7 @@ from enhstream.stream.commands import Set
 from enhstream.stream.config import Config
 from enhstream.stream.entry import own_sources
 from enhstream.stream.frame import Frame, Stream
-from enhstream.stream.stage import Sink
+from enhstream.stream.stage import Sink, Stage
 
 LIVE_PATIENCE = 0.004
 """Seconds that a live clock waits for a file to catch up. A slow file lags, and holds nothing back."""
@@ -141,7 +141,8 @@ class Sides:
         for sampler in map(config.__getitem__, self._samplers):
             others = (name for name in sampler.sides.values() if config.root(name) is not config.source)
             trees |= {name: config.side_tree(name) for name in others}
-            trees |= {source.name: Config((source,)) for source in own_sources(sampler.build()).values()}
+            if sampler.cls.own_sides is not Stage.own_sides:  # to build every stage again would take long
+                trees |= {one.name: Config((one,)) for one in own_sources(sampler.build()).values()}
         self._sources = {
             name: before.get(name) or SideSource(tree, name, self._new_runner) for name, tree in trees.items()
         }
