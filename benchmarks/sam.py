@@ -25,12 +25,12 @@ def rows() -> Iterator[Row]:
         count = sum(1 for _ in frames)
     ours = (time.process_time() - started) / count
     peer = sam.Sam("facebook/sam2.1-hiera-tiny", 1024, "cpu")
-    memory = peer.remembered(first, read_mask(MASK).astype("float32"))
+    memories = [peer.remembered(first, read_mask(MASK).astype("float32"))]
     for picture in pictures[:3]:  # until its memory is as full as ours gets, which is half of its own default
-        memory, _ = peer.followed(memory, picture)
+        memories, _ = peer.followed(memories, picture)
     for precision in ("bfloat16",) * peer._halves + ("float32",):
         peer._halves = precision == "bfloat16"
-        theirs = best_time(lambda: peer.followed(memory, pictures[3]), 1)
+        theirs = best_time(lambda: peer.followed(memories, pictures[3]), 1)
         yield Row(
             "A 480p frame of a file", ours, f"SAM 2.1 on every frame at 1024 px, in {precision}", theirs
         )
