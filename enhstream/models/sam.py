@@ -1,10 +1,9 @@
 """SAM 2.1 (Ravi and others, 2024), through transformers. Only this module imports PyTorch."""
 
-import hashlib
 import logging
 import threading
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,7 +69,8 @@ class Sam:
             raise UserError(f"segment.model {name}: {str(error).splitlines()[0]}") from None
         self._side, self.device = side, device
         self._halves = has_bfloat16(device)
-        self._embedded: tuple[bytes, list[torch.Tensor]] = b"", []
+        # Further clicks on a picture, or on a close view of it, skip the encoder: nearly all of the work.
+        self._embedded = lru_cache(maxsize=3)(self._embeddings)
         self._lock = threading.Lock()
 
     def answers(
@@ -82,11 +82,7 @@ class Sam:
         points = self._side * np.array([*corners, *marks.points, *marks.not_points], np.float32)
         model, quarter = self._model, (self._side // 4,) * 2
         with self._lock, self._running():
-            pixels = resized(image, (self._side,) * 2)
-            # Further clicks on one picture skip the encoder, which is nearly all of the work.
-            if (digest := hashlib.sha1(pixels.tobytes()).digest()) != self._embedded[0]:
-                self._embedded = digest, model.get_image_embeddings(self._pixels(pixels))
-            *fine, coarse = self._embedded[1]
+            *fine, coarse = self._embedded(resized(image, (self._side,) * 2).tobytes())
             sparse, dense = model.prompt_encoder(
                 input_points=self._tensor(points),
                 input_labels=self._tensor(np.array(labels)),
@@ -139,6 +135,10 @@ class Sam:
         with self._lock, self._running():
             pixels = self._pixels(resized(image, (self._side,) * 2))
             return self._model(session, number, pixels).pred_masks[:, 0].float().cpu().numpy()
+
+    def _embeddings(self, square: bytes) -> list[torch.Tensor]:
+        pixels = np.frombuffer(square, np.uint8).reshape(self._side, self._side, 3)
+        return self._model.get_image_embeddings(self._pixels(pixels))
 
     def _running(self) -> ExitStack:
         stack = ExitStack()

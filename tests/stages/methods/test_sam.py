@@ -12,7 +12,7 @@ from enhstream import Pipeline, Stream, UserError
 from enhstream.api.configs import configure
 from enhstream.stream.frame import Frame
 from enhstream.stream.walker import Walker
-from tests.scenes import iou
+from tests.scenes import RED, disc, iou, painted, wall
 from tests.stages.subject.test_choices import BLUES, PICTURES, REDS, saved, worst
 
 needs_sam = pytest.mark.skipif(not find_spec("transformers"), reason="enhstream[sam] is not installed")
@@ -46,6 +46,15 @@ def test_further_clicks_do_not_encode_the_picture_again(model):
         both = enhstream.segment(PICTURES[1], "sam", device="cpu", points=[(62, 120), (250, 64)]).mask
         unaided = enhstream.segment(PICTURES[1], "sam", device="cpu").mask
     assert min(iou(mask, REDS[1] | BLUES[1]) for mask in (both, unaided)) > 0.9 and len(calls) == 1
+
+
+@needs_sam
+def test_a_small_things_close_view_does_not_oust_the_whole_picture(model):
+    picture, calls = painted(wall((720, 1280)), (disc(400, 300, 25, (720, 1280)), RED)), []
+    with model._model.vision_encoder.register_forward_hook(lambda *_: calls.append(1)):
+        for _ in range(2):
+            enhstream.segment(picture, "sam", device="cpu", points=[(400, 300)])
+    assert len(calls) == 2
 
 
 @needs_sam
