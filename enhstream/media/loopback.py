@@ -79,7 +79,8 @@ class Loopback:
     def close(self) -> None:
         with writing(self._device), self._file:
             self._file.write(_encoded(card(self.size)))
-            self._set({_TIMEOUT: 0} | ({} if self._is_watched() else {_KEEP_FORMAT: 0, _SUSTAIN: 0}))
+            # The card goes on being repeated in any case: before 0.14, the driver does not say who watches.
+            self._set({_TIMEOUT: 0, _KEEP_FORMAT: int(self._is_watched())})
 
     def _opened(self) -> BinaryIO:
         return open(os.open(self._device, os.O_RDWR), "r+b", buffering=0)

@@ -1,5 +1,6 @@
 """What `run` does inside the virtual machine, as a user and a call program would."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -85,12 +86,16 @@ def check_a_call(driver, is_first):
     passed("a killed run leaves the card")
 
     call.hang_up()
-    process = started(PLAIN, (640, 360))
+    process = started(PLAIN)
+    # Ctrl-C before the first frame ends a run at once, as a kill does.
+    see(call := Call(DEVICE, SIZE), "bars")
+    call.hang_up()
     process.send_signal(signal.SIGINT)
     process.wait()
     controls = subprocess.check_output(["v4l2-ctl", "-d", DEVICE, "--list-ctrls"], text=True)
-    assert "value=1" not in controls and "value=3000" not in controls and not is_listed(DEVICE), controls
-    passed("with no call, a run leaves the device as it was loaded")
+    values = dict(re.findall(r"(\w+) 0x.* value=(\d+)", controls))
+    assert values["keep_format"] == values["timeout"] == "0" and not is_listed(DEVICE), controls
+    passed("with no call, a run leaves the device unlisted")
     subprocess.run(["rmmod", "v4l2loopback"], check=True)
 
 

@@ -51,7 +51,7 @@ def driver(tmp_path, monkeypatch):
     return driver
 
 
-def test_a_call_outlives_the_run_and_nothing_else_does(driver):
+def test_a_call_outlives_the_run_and_the_format_only_with_one(driver):
     output = loopback.Loopback(driver.path, (32, 32))
     data = driver.path.read_bytes()
     assert driver.controls[:3] == [1, 1, 3000] and data[STORED_AT:][:1536] == data[:1536] and all(data[:1536])
@@ -61,7 +61,8 @@ def test_a_call_outlives_the_run_and_nothing_else_does(driver):
     driver.has_reader = False
     output = loopback.Loopback(driver.path, (48, 32))
     output.close()
-    assert output.size == (48, 32) and driver.controls[:3] == [0, 0, 0]
+    # An old driver hides its reader, who must go on getting the card.
+    assert output.size == (48, 32) and driver.controls[:3] == [0, 1, 0]
 
 
 def test_a_format_that_a_reader_holds_is_followed_or_refused(driver, caplog):
