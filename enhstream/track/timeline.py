@@ -199,8 +199,10 @@ def _shared_out(layers: list[Layer]) -> list[Layer]:
     if len(layers) < 2:
         return layers
     shares = np.array([layer.share for layer in layers], np.float32)
-    weights = shares / (1 + shares.sum((1, 2), keepdims=True)) ** 0.25
     is_contested = shares.sum(0) > 255 + len(layers)
+    if not is_contested.any():
+        return layers
+    weights = shares / (1 + shares.sum((1, 2), keepdims=True)) ** 0.25
     shares = np.where(is_contested, 255 * weights / (weights.sum(0) + 1e-9), shares)
     return [
         one._replace(share=np.rint(share).astype(np.uint8)) for one, share in zip(layers, shares, strict=True)
