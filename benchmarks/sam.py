@@ -17,7 +17,9 @@ def rows() -> Iterator[Row]:
     first, *pictures = (frame.image for frame in islice(enhstream.read(CLIP), 5))
     enhstream.segment(pictures[0], "sam", device="cpu", points=[(430, 240)])
     at_first = best_time(lambda: enhstream.segment(first, "sam", device="cpu", points=[(430, 240)]), 1)
-    click = best_time(lambda: enhstream.segment(first, "sam", device="cpu", points=[(430, 240), (420, 300)]))
+    both = [(430, 240), (420, 300)]
+    # Once only: a repeat would find its close view already encoded.
+    click = best_time(lambda: enhstream.segment(first, "sam", device="cpu", points=both), 1)
     yield Row("A further click on a 480p picture", click, "The first click", at_first)
 
     started = time.process_time()

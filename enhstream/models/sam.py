@@ -1,4 +1,4 @@
-"""SAM 2.1 (Ravi and others, 2024), through transformers. Only this module imports PyTorch."""
+"""SAM 2.1 (Ravi and others, 2024), through transformers."""
 
 import logging
 import threading
